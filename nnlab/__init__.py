@@ -1,0 +1,1 @@
+"""Train and tune kernel SVMs and neural networks from a config."""

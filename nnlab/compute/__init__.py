@@ -1,0 +1,1 @@
+"""The machine: compiled loops, vector registers, threads and memory."""

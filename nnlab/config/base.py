@@ -1,0 +1,60 @@
+"""What all settings have in common."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Settings(BaseModel):
+    """One section of a config. The docstring under a field is its entry in the reference."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    # The key that a bare value stands for: `optimizer: adam` is `optimizer: {type: adam}`.
+    shorthand: ClassVar[str | None] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read(cls, given: Any) -> Any:
+        if cls.shorthand and not isinstance(given, dict | cls):
+            given = {cls.shorthand: given}
+        return cls.defaults_for(given) | given if isinstance(given, dict) else given
+
+    @classmethod
+    def defaults_for(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Defaults that depend on the other settings."""
+        return {}
+
+    def unused(self) -> dict[str, str]:
+        """The keys that have no effect here, each with the circumstance: "with kernel: linear"."""
+        return {}
+
+
+class Variants(Settings):
+    """Settings where one key chooses a variant, and each variant takes only some of the others."""
+
+    selector: ClassVar[str]
+    variants: ClassVar[dict[str, dict[str, Any]]]  # variant -> its own keys, with their defaults
+
+    @classmethod
+    def defaults_for(cls, given: dict[str, Any]) -> dict[str, Any]:
+        chosen = given.get(cls.selector, cls.model_fields[cls.selector].default)
+        return cls.variants.get(str(chosen), {})
+
+    def unused(self) -> dict[str, str]:
+        chosen = getattr(self, self.selector)
+        others = {key for keys in self.variants.values() for key in keys}
+        return dict.fromkeys(
+            sorted(others - self.variants[chosen].keys()), f"with {self.selector}: {chosen}"
+        )

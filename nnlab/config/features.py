@@ -1,0 +1,105 @@
+"""The `features` and `augment` sections."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from nnlab.config.base import Count, NonNegative, Positive, Settings
+
+
+class Deskew(Settings):
+    """Straighten and centre each image by its moments. It must be the first step."""
+
+    type: Literal["deskew"] = "deskew"
+
+
+class Standardize(Settings):
+    """Give each feature so far mean 0 and variance 1."""
+
+    type: Literal["standardize"] = "standardize"
+
+
+class Pca(Settings):
+    """Project onto the principal components."""
+
+    shorthand = "components"
+
+    type: Literal["pca"] = "pca"
+    components: Count = 50
+    """How many to keep, at most."""
+    whiten: bool = False
+    """Give each component variance 1."""
+
+
+class Patches(Settings):
+    """Pooled responses to whitened patches of the training images (Coates and Ng, 2011)."""
+
+    shorthand = "filters"
+
+    type: Literal["patches"] = "patches"
+    filters: Annotated[int, Field(ge=1, le=16384)] = 256
+    """How many patches serve as filters."""
+    size: Annotated[int, Field(ge=2, le=16)] = 5
+    """A patch's side in pixels."""
+    grid: Count = 4
+    """Responses are pooled to this many cells a side."""
+    threshold: NonNegative = 0.25
+    """Weaker responses, of either sign, count as none."""
+
+
+class Polynomial(Settings):
+    """All products of the columns, up to a degree."""
+
+    shorthand = "degree"
+
+    type: Literal["polynomial"] = "polynomial"
+    degree: Annotated[int, Field(ge=1, le=50)] = 2
+    """The most factors in a product."""
+
+
+class Gaussian(Settings):
+    """Gaussian bumps around training rows that lie far apart."""
+
+    shorthand = "centers"
+
+    type: Literal["gaussian"] = "gaussian"
+    centers: Count = 10
+    """How many bumps, at most."""
+    width: Positive | Literal["auto"] = "auto"
+    """Their standard deviation in scaled units; `auto` follows the spacing of the centres."""
+
+
+AnyFeature = Annotated[
+    Deskew | Standardize | Pca | Patches | Polynomial | Gaussian, Field(discriminator="type")
+]
+
+
+class Augment(Settings):
+    """Random changes to training images."""
+
+    shift: Annotated[int, Field(ge=0)] = 0
+    """Move by up to this many pixels each way."""
+    flip: bool = False
+    """Mirror left to right."""
+    rotate: Annotated[float, Field(ge=0, le=180)] = 0.0
+    """Turn by up to this many degrees."""
+    zoom: Annotated[float, Field(ge=0, le=0.5)] = 0.0
+    """Stretch or shrink each axis by up to this share."""
+    elastic: NonNegative = 0.0
+    """Bend smoothly, moving pixels by about this many."""
+    cutout: Annotated[int, Field(ge=0)] = 0
+    """Blank a square with this side."""
+    copies: Annotated[int, Field(ge=1, le=100)] | Literal["auto"] = "auto"
+    """Virtual examples for each row, for models that do not train in epochs. `auto` is 1 for
+    `flip` alone, otherwise 4."""
+    average: bool = False
+    """Average each prediction over mirrored (`flip`) and one-pixel shifted (`shift`) copies."""
+
+    @property
+    def moves(self) -> bool:
+        """Whether anything but mirroring is asked for."""
+        return any((self.shift, self.rotate, self.zoom, self.elastic, self.cutout))
+
+    @property
+    def active(self) -> bool:
+        return self.flip or self.moves

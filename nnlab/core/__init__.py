@@ -1,0 +1,1 @@
+"""The vocabulary that every other package shares: data sets, errors, progress."""

@@ -1,0 +1,1 @@
+"""One run: split, scale, features, fit, score, save."""

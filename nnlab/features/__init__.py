@@ -1,0 +1,1 @@
+"""What happens to rows before a model sees them: scaling, feature steps, augmentation."""

@@ -1,0 +1,1 @@
+"""The learning algorithms. They see arrays and their own settings, nothing else."""

@@ -1,0 +1,1 @@
+"""Support vector machines: kernels, SMO, and one-against-one voting."""

@@ -1,0 +1,1 @@
+"""Run folders: scores, the files of a run, and reports."""

@@ -1,0 +1,30 @@
+"""Everything that a finished run has to write down."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from nnlab.config.schema import Config
+from nnlab.core.arrays import Array
+from nnlab.core.dataset import Dataset
+
+# `n`, then accuracy, balanced_accuracy and macro_f1, or rmse, mae and r2
+Scores = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    config: Config
+    dataset: Dataset
+    model: dict[str, Array]  # the content of model.npz
+    train: Scores
+    folds: list[Scores]  # validation: one for a holdout, none without validation
+    refitted: bool
+    test_predicted: Array | None  # shaped like `dataset.test.y`
+    test_confidence: Array | None  # (rows,), classification only; larger is surer
+    seconds: dict[str, float]  # by phase
+    facts: dict[str, Any]  # of the model: support_vectors, converged, parameters, best_epoch...
+    history: list[dict[str, float]]  # epoch, learning_rate, train_loss, validation_loss...
+    weights: dict[str, list[float]]  # linear models: term -> its weight for each output
+    first_layer: Array | None  # networks on pixels: (units, channels, height, width)
+    notes: list[str]  # sentences for the report
+    extra: dict[str, Any] = field(default_factory=dict)  # more keys for report.json

@@ -1,0 +1,1 @@
+"""Sweeps: search spaces, strategies, executors and the journal."""
