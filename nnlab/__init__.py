@@ -1,1 +1,46 @@
 """Train and tune kernel SVMs and neural networks from a config."""
+
+# Each function imports what it needs, so that `nnlab --help` pays for none of it.
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nnlab.core.errors import InputError, NnlabError, RunError
+from nnlab.core.version import VERSION
+
+if TYPE_CHECKING:
+    from nnlab.experiment.run import Run
+
+__all__ = ["InputError", "NnlabError", "RunError", "load", "sweep", "train"]
+__version__ = VERSION
+
+
+def train(config: Path | str | Mapping[str, Any], out: Path | str = "results") -> Run:
+    """Train the model of a config, given as a file or a dict, into a new folder in `out`."""
+    from nnlab.config.loading import load_config
+    from nnlab.experiment import training
+
+    return load(training.train(load_config(config), Path(out)))
+
+
+def sweep(
+    config: Path | str | Mapping[str, Any],
+    out: Path | str = "results",
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Run:
+    """Try the settings in a config's `sweep` section, and return the winner's run."""
+    from nnlab.tuning import sweeping
+
+    return load(sweeping.sweep(config, out=Path(out), workers=workers, scheduler=scheduler))
+
+
+def load(folder: Path | str, results: Path | str = "results") -> Run:
+    """Open a finished run: a folder, or `latest` or the start of a name in `results`."""
+    from nnlab.experiment.run import Run
+    from nnlab.runs.folder import find_run
+
+    return Run(find_run(str(folder), Path(results), finished=True))

@@ -1,0 +1,84 @@
+"""The `nnlab` command: its subcommands, and how failures become a message and an exit status."""
+
+import errno
+import os
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from nnlab.core.errors import InputError, NnlabError
+from nnlab.core.version import VERSION
+
+# In the order of the help page. A module is imported only when its command is wanted.
+COMMANDS = {
+    "init": "init:init",
+    "train": "train:train",
+    "sweep": "sweep:sweep",
+    "predict": "predict:predict",
+    "evaluate": "predict:evaluate",
+    "list": "results:list_command",
+    "compare": "results:compare",
+    "report": "results:report",
+    "data": "data:data",
+    "schema": "schema:schema",
+    "completion": "completion:completion",
+}
+REMEDIES = {
+    errno.ENOSPC: "Free some space, or write to another disk.",
+    errno.EDQUOT: "Free some space, or write to another disk.",
+    errno.EACCES: "Change its permissions, or use another place.",
+    errno.EROFS: "Write to another place.",
+    errno.ENOENT: "Check the path.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, name = COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(import_module(f"nnlab.cli.{module}"), name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt as interrupt:
+            _stop(" ".join(["Interrupted.", *map(str, interrupt.args)]), 130)
+        except NnlabError as error:
+            _stop(f"Error: {error}", 2 if isinstance(error, InputError) else 1)
+        except MemoryError:
+            _stop("Error: Out of memory. Lower `memory` in the config, or use fewer rows.", 1)
+        except BrokenPipeError:
+            _stop("Error: The output was closed before all of it was written.", 1)
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            remedy = REMEDIES.get(error.errno or 0, "")
+            _stop(f"Error: {place}{error.strerror or error}. {remedy}".rstrip(), 1)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again on the way out, and print a second complaint
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    click.echo(message, err=True)
+    sys.exit(status)
+
+
+@click.group("nnlab", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, message="nnlab %(version)s")
+def main() -> None:
+    """Train and tune kernel SVMs and neural networks from a YAML config.
+
+    \b
+    A first run:
+      nnlab init mnist.small    write a config
+      nnlab train CONFIG        train it
+      nnlab report latest       look at the result
+    """

@@ -1,0 +1,57 @@
+"""A finished run, opened for use."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnlab.core.arrays import Array
+from nnlab.data.loading import read_inputs, read_labelled
+from nnlab.experiment.predictor import Predictor
+from nnlab.runs.archives import read_arrays
+from nnlab.runs.folder import damaged, read_report
+from nnlab.runs.predictions import detailed_scores
+from nnlab.runs.record import Scores
+
+
+class Run:
+    """A run's folder (`path`), its figures (`report`) and its model.
+
+    Inputs are raw data: an array, a data frame, a file, the name of a set, or image files.
+    The run applies its own scaling and features.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self.report = read_report(path)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        file = self.path / "model.npz"
+        arrays = read_arrays(file)
+        try:
+            return Predictor.from_arrays(arrays)
+        except (KeyError, ValueError, TypeError) as error:
+            raise damaged(file) from error
+
+    def outputs(self, x: Any) -> Array:
+        """A network's probabilities, or an SVM's decision values for each pair of classes."""
+        return self.predictor.outputs(read_inputs(x, self.predictor.layout))
+
+    def predict(self, x: Any) -> Array:
+        """Labels as the data spells them, or values: (rows,), or (rows, targets) for several."""
+        layout = self.predictor.layout
+        decided = self.predictor.decide(self.outputs(x))
+        if layout.task == "classification":
+            return np.array(layout.classes).take(decided)
+        return decided[:, 0] if decided.shape[1] == 1 else decided
+
+    def evaluate(self, data: Path | str) -> Scores:
+        """The scores on a labelled file or named set, in the form of `report["test"]`."""
+        layout = self.predictor.layout
+        rows = read_labelled(data, layout)
+        return detailed_scores(rows, self.predictor.decide(self.predictor.outputs(rows.x)), layout)

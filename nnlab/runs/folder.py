@@ -1,0 +1,175 @@
+"""Making run folders, finding them again, and reading their reports."""
+
+import errno
+import itertools
+import json
+import logging
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from nnlab.core.errors import InputError
+
+Report = dict[str, Any]  # the content of report.json
+
+FORMAT = 1  # of report.json and model.npz; raise it when an older nnlab would misread them
+REPORT_KEYS = {"task", "finished", "data", "config", "train", "validation", "test", "seconds"}
+STAMPED = re.compile(r"-\d{8}-\d{6}(-\d+)?$")
+
+log = logging.getLogger("nnlab")
+
+
+@contextmanager
+def new_run_folder(out: Path, name: str) -> Iterator[Path]:
+    """A new folder in `out`, named `name` and the time. If left empty, it is removed."""
+    readable = re.sub(r"[^\w.]+", "-", name).strip("-.")[:50] or "run"
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        folder = _claim(out, f"{readable}-{time.strftime('%Y%m%d-%H%M%S')}")
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise
+        reason = "It is a file" if out.is_file() else error.strerror
+        raise InputError(
+            f"Cannot write results in {out}: {reason}. Choose another folder with --out."
+        ) from error
+    try:
+        yield folder
+    except BaseException:
+        with suppress(OSError):
+            folder.rmdir()
+        raise
+
+
+def _claim(out: Path, name: str) -> Path:
+    """Of two processes that make the same folder, only one succeeds; the other counts on."""
+    folder, numbers = out / name, itertools.count(2)
+    while True:
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            folder = out / f"{name}-{next(numbers)}"
+        else:
+            return folder
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole, or else leaves no trace."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with replacing(path) as file:
+        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def check_format(number: int, path: Path) -> None:
+    if number > FORMAT:
+        raise InputError(
+            f"{path} has format {number}, and this nnlab reads up to {FORMAT}. "
+            "Upgrade nnlab to open it."
+        )
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(
+        f"{path} is {'damaged' if path.exists() else 'missing'}. Restore it from a copy, "
+        f"or repeat the run: nnlab train {path.with_name('config.yaml')}"
+    )
+
+
+def read_report(folder: Path) -> Report:
+    path = folder / "report.json"
+    try:
+        report: Report = json.loads(path.read_bytes())
+        check_format(report["format"], path)
+    except FileNotFoundError:
+        raise InputError(
+            f"{folder} is not a finished run: it has no report.json. "
+            f"If it is a sweep that was stopped, finish it: nnlab sweep --resume {folder}"
+        ) from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise damaged(path) from error
+    if not report.keys() >= REPORT_KEYS:
+        raise damaged(path)
+    return report
+
+
+class Entry(NamedTuple):
+    """A folder among the results."""
+
+    folder: Path
+    status: str  # finished, unfinished or unreadable
+    time: float  # when it finished, or else last changed; seconds since 1970
+    report: Report | None
+
+
+def list_runs(results: Path) -> list[Entry]:
+    """The runs in a results folder, newest first."""
+    entries = filter(None, map(_entry, results.iterdir())) if results.is_dir() else ()
+    return sorted(entries, key=lambda entry: entry.time, reverse=True)
+
+
+def _entry(folder: Path) -> Entry | None:
+    try:
+        report = read_report(folder)
+    except (InputError, OSError):
+        if not _is_run(folder):
+            return None
+        status = "unreadable" if (folder / "report.json").exists() else "unfinished"
+        return Entry(folder, status, folder.stat().st_mtime, None)
+    return Entry(folder, "finished", report["finished"], report)
+
+
+def _is_run(folder: Path) -> bool:
+    return folder.is_dir() and bool(STAMPED.search(folder.name) or any(folder.glob("report.json")))
+
+
+def find_run(reference: str, results: Path, *, finished: bool = False) -> Path:
+    """The folder that a path, `latest` or the start of a name in `results` stands for.
+
+    With `finished`, `latest` passes over the runs that cannot be opened.
+    """
+    if reference == "latest":
+        return _latest(results, finished)
+    path = Path(reference).expanduser()
+    if _is_run(path):
+        return path
+    prefix = results / path if len(path.parts) == 1 else path
+    nearby = prefix.parent.iterdir() if reference and prefix.parent.is_dir() else ()
+    matches = sorted(run for run in nearby if run.name.startswith(prefix.name) and _is_run(run))
+    if len(matches) == 1 or prefix in matches:
+        return matches[0]
+    if matches:
+        names = "".join(f"\n  {run.name}" for run in matches[-10:])
+        raise InputError(f"'{reference}' fits {len(matches)} runs. Give more of the name:{names}")
+    if path.is_dir():
+        return path
+    raise InputError(
+        f"There is no run '{reference}' in {prefix.parent}. "
+        "Give a run's folder, `latest`, or the start of a name that `nnlab list` shows."
+    )
+
+
+def _latest(results: Path, finished: bool) -> Path:
+    runs = list_runs(results)
+    if not runs:
+        raise InputError(f"There are no runs in {results}. Make one with `nnlab train CONFIG`.")
+    chosen = next((run for run in runs if run.report or not finished), runs[0])
+    if chosen is not runs[0]:
+        log.warning(f"Using {chosen.folder}, as {runs[0].folder.name} is {runs[0].status}.")
+    return chosen.folder

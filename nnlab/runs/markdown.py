@@ -1,0 +1,32 @@
+"""report.md: the report for a person, in plain text."""
+
+from nnlab.runs import sections
+from nnlab.runs.folder import Report
+from nnlab.runs.tables import Table, markdown_text
+
+
+def markdown_report(report: Report) -> str:
+    blocks = [
+        f"# {markdown_text(sections.title(report))}",
+        markdown_text(sections.subtitle(report)),
+        *_table(sections.run_scores_table(report)),
+        *_table(sections.leaderboard(report, limit=50)),
+        *_bullets("Hints", sections.hints(report)),
+        *_table(sections.weights_table(report, limit=200)),
+        *_table(sections.breakdown_table(report["test"]), " (test set)"),
+        *_table(sections.confusion_table(report["test"]), " (test set)"),
+        *_bullets("Notes", report["notes"]),
+        *_table(sections.details_table(report)),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _table(table: Table | None, where: str = "") -> list[str]:
+    if table is None:
+        return []
+    return [f"## {table.title}{where}", table.as_markdown(), markdown_text(table.note)]
+
+
+def _bullets(heading: str, sentences: list[str]) -> list[str]:
+    items = "\n".join(f"- {markdown_text(sentence)}" for sentence in sentences)
+    return [f"## {heading}", items] if sentences else []

@@ -1,0 +1,102 @@
+"""Tables, and their forms as plain text, Markdown and CSV. Users' text stays text in each."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+FIGURE = re.compile(r"[-+±]? ?[\d.][\d.,e%+-]*|[–·]?")  # what a column of numbers may hold
+MARKUP = re.compile(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])")
+ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    title: str = ""
+    note: str = ""
+
+    def cells(self) -> list[list[str]]:
+        """The header and the rows, as text."""
+        return [[cell_text(value) for value in row] for row in (self.header, *self.rows)]
+
+    def as_text(self) -> str:
+        return "\n".join("  ".join(row).rstrip() for row in _padded(self.cells()))
+
+    def as_markdown(self) -> str:
+        cells = [[markdown_text(cell) for cell in row] for row in self.cells()]
+        header, *rows = _padded(cells, least=3)
+        rule = [
+            "-" * (len(cell) - 1) + (":" if numeric else "-")
+            for cell, numeric in zip(header, numeric_columns(cells), strict=True)
+        ]
+        return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def numeric_columns(cells: list[list[str]]) -> list[bool]:
+    """Which columns hold only figures below their header; those are set flush right."""
+    return [all(map(FIGURE.fullmatch, column[1:])) for column in zip(*cells, strict=True)]
+
+
+def _padded(cells: list[list[str]], least: int = 0) -> list[tuple[str, ...]]:
+    columns = []
+    for column, numeric in zip(zip(*cells, strict=True), numeric_columns(cells), strict=True):
+        width = max(least, *map(len, column))
+        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in column])
+    return list(zip(*columns, strict=True))
+
+
+def cell_text(value: object) -> str:
+    """A value on one line, with control characters spelled out."""
+    match value:
+        case str() if value.isprintable():
+            return value
+        case str():
+            return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in value)
+        case None:
+            return "–"
+        case float():
+            return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+        case _:
+            return cell_text(str(value))
+
+
+def setting_text(value: object) -> str:
+    """A setting much as a config spells it."""
+    match value:
+        case None | bool():
+            return str(value).lower()
+        case float():
+            return f"{value:g}"
+        case list() | tuple():
+            return f"[{', '.join(map(setting_text, value))}]"
+        case dict():
+            return f"{{{', '.join(f'{key}: {setting_text(v)}' for key, v in value.items())}}}"
+        case _:
+            return str(value)
+
+
+def markdown_text(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", cell_text(text)).translate(ENTITIES)
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """CSV in which no cell is a formula. None is an empty cell; lists and mappings are JSON."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_csv_cell, header))
+    writer.writerows(map(_csv_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, str):
+        bare = value.strip()
+        if len(bare) > 1 and bare[0] in "=+-@" and not NUMBER.fullmatch(bare):
+            value = "'" + value  # how a spreadsheet is told that a cell is text
+        return value.replace("\r\n", "\n").replace("\r", "\n")  # a lone \r would go unquoted
+    return json.dumps(value) if isinstance(value, list | tuple | dict) else value
