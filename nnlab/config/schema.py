@@ -8,6 +8,7 @@ from nnlab.config.base import Settings
 from nnlab.config.data import Data, Validation
 from nnlab.config.features import AnyFeature, Augment
 from nnlab.config.models import AnyModel
+from nnlab.config.sweep import Sweep
 
 
 class Config(Settings):
@@ -31,3 +32,10 @@ class Config(Settings):
     """The memory to stay within, such as `4GB`. `auto` is three quarters of what is free."""
     model: AnyModel
     """What to train."""
+
+
+class ConfigFile(Config):
+    """Everything that a config may hold."""
+
+    sweep: Sweep | None = None
+    """The settings for `nnlab sweep` to try. `nnlab train` ignores it."""

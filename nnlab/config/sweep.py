@@ -1,0 +1,35 @@
+"""The `sweep` section."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from nnlab.config.base import Positive, Settings
+
+MAX_TRIALS = 100_000
+_SECONDS = {"s": 1, "m": 60, "h": 3600}
+
+
+class Sweep(Settings):
+    """Which settings `nnlab sweep` tries, and how it chooses among them."""
+
+    strategy: Literal["grid", "random", "tpe", "halving"] = "grid"
+    """How trials are chosen."""
+    space: Any
+    """Dotted keys, each with a list of values or a range; or a list of such mappings."""
+    trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] | None = None
+    """How many trials, at most. `random` and `tpe` run 20 unless this or `time` is given."""
+    time: Positive | None = None
+    """No trial starts after this many seconds. `90s`, `10m` and `2h` are understood."""
+    metric: Literal["auto", "accuracy", "balanced_accuracy", "macro_f1", "rmse", "mae", "r2"] = (
+        "auto"
+    )
+    """The validation score to choose by. `auto` is `accuracy`, or `rmse` for regression."""
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _read_duration(cls, given: Any) -> Any:
+        pattern = r"(\d+\.?\d*) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)"
+        match = re.fullmatch(pattern, str(given).lower())
+        return float(match[1]) * _SECONDS[match[2][0]] if match else given
