@@ -13,7 +13,7 @@ import click
 
 from nnlab.core.progress import Progress, silent
 from nnlab.runs import sections
-from nnlab.runs.folder import read_report
+from nnlab.runs.folder import read_report, write_atomically
 from nnlab.runs.tables import Table, cell_text
 
 SECONDS_BETWEEN_LINES = 10
@@ -97,6 +97,15 @@ def show(*blocks: Table | str | None) -> None:
 
 def show_json(content: object) -> None:
     click.echo(json.dumps(content, indent=2))
+
+
+def save(path: Path, text: str) -> None:
+    """Write the file that an --out option names."""
+    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+        path.write_text(text, "utf-8")
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path.resolve(), text)
 
 
 def show_run(folder: Path, as_json: bool) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -18,8 +19,10 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
 
 def read_arrays(path: Path) -> dict[str, Array]:
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            arrays = dict(archive)
+        with ZipFile(path) as archive:
+            arrays = {
+                name.removesuffix(".npy"): _read(archive, name) for name in archive.namelist()
+            }
         number = int(arrays.pop("format"))
     except (MemoryError, PermissionError):
         raise
@@ -27,3 +30,10 @@ def read_arrays(path: Path) -> dict[str, Array]:
         raise damaged(path) from error
     check_format(number, path)
     return arrays
+
+
+def _read(archive: ZipFile, name: str) -> Array:
+    with archive.open(name) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        member.read()  # the checksum is compared only at the end, which np.load may not reach
+    return array

@@ -1,7 +1,6 @@
 """Predictions as users see them: labels spelled as in the data, in CSV, with their scores."""
 
 import csv
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from nnlab.runs.folder import damaged
 from nnlab.runs.record import Scores
 from nnlab.runs.tables import csv_text
 
-Columns = Mapping[str, list[Any]]
+Columns = dict[str, list[Any]]
 
 MOST_CLASSES_IN_MATRIX = 100  # beyond this nobody reads it, and it grows with the square
 
@@ -53,7 +52,7 @@ def read_columns(path: Path, dtype: type) -> tuple[list[str], Array]:
     try:
         with path.open(encoding="utf-8", newline="") as file:
             header, *rows = csv.reader(file)
-        cells = np.array([[cell or "nan" for cell in row] for row in rows], dtype=dtype)
+        cells: Array = np.array([[cell or "nan" for cell in row] for row in rows], dtype=dtype)
         return header, cells.reshape(len(rows), len(header))
     except (FileNotFoundError, ValueError, csv.Error) as error:
         raise damaged(path) from error

@@ -19,11 +19,15 @@ SETS = ("train", "validation", "test")
 TELLING_SETTINGS = ("kernel", "C", "gamma", "degree", "channels", "hidden", "activation", "ridge")
 
 
+def is_share(metric: str) -> bool:
+    return metric not in ("rmse", "mae", "r2")
+
+
 def figure(metric: str, value: float | None) -> str:
     """A score as people read it: shares as percentages, errors to four digits."""
-    if value is None or metric in ("rmse", "mae"):
-        return cell_text(value)
-    return f"{value:.4f}" if metric == "r2" else f"{value:.2%}"
+    if value is not None and is_share(metric):
+        return f"{value:.2%}"
+    return f"{value:.4f}" if value is not None and metric == "r2" else cell_text(value)
 
 
 def interval_text(scores: Mapping[str, Any]) -> str:
@@ -105,6 +109,14 @@ def confusion_table(scores: Mapping[str, Any] | None) -> Table | None:
     rows = [[name, *counts] for name, counts in zip(names, scores["confusion"], strict=True)]
     note = "Rows are the true classes, and columns the predicted ones."
     return Table(["True", *names], rows, "Confusion matrix", note)
+
+
+def mistakes_table(report: Report) -> Table | None:
+    mistakes = (report["test"] or {}).get("mistakes", [])
+    rows = [[each["row"], each["truth"], each["prediction"]] for each in mistakes]
+    return (
+        Table(["Test row", "True", "Predicted"], rows, "Most confident mistakes") if rows else None
+    )
 
 
 def weights_table(report: Report, limit: int) -> Table | None:

@@ -1,0 +1,120 @@
+"""Runs side by side, and whether their difference on the test set is more than chance."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import bdtr, stdtr
+
+from nnlab.core.arrays import Array
+from nnlab.runs.folder import Report, read_report
+from nnlab.runs.predictions import read_predictions
+from nnlab.runs.sections import METRIC_NAMES, SETS, figure
+from nnlab.runs.tables import Table, cell_text, setting_text
+
+LEVEL = 0.05  # a smaller p counts as more than chance
+
+
+class Entrant(NamedTuple):
+    name: str
+    folder: Path
+    report: Report
+
+
+def comparison(folders: list[Path]) -> list[Table | str]:
+    """The runs' names, differing settings and scores, and a verdict on each against the first."""
+    runs = [Entrant(f"Run {i}", folder, read_report(folder)) for i, folder in enumerate(folders, 1)]
+    return [
+        "\n".join(f"{run.name}: {cell_text(run.folder)}" for run in runs),
+        _settings(runs),
+        _scores(runs),
+        *(_verdict(runs[0], other) for other in runs[1:]),
+    ]
+
+
+def mcnemar(only_first: int, only_second: int) -> float:
+    """The exact two-sided p, from the counts of rows that only one of two models gets right.
+
+    If the models are equally good, each such row is a toss of a fair coin.
+    """
+    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
+
+
+def paired_t(differences: Array) -> float:
+    """The two-sided p of Student's test that the differences have mean zero."""
+    n = len(differences)
+    if n < 2 or not differences.any():
+        return 1.0
+    error = differences.std(ddof=1) / math.sqrt(n)
+    return 2 * float(stdtr(n - 1, -abs(differences.mean()) / error)) if error else 0.0
+
+
+def _verdict(first: Entrant, second: Entrant) -> str:
+    both = f"{first.name} and {second.name}"
+    one, other = (
+        (run.report["task"], run.report["data"]["test_fingerprint"]) for run in (first, second)
+    )
+    if one != other or not first.report["test"]:
+        return f"{both} were not scored on the same test rows, so their difference is not tested."
+    task, rows = first.report["task"], first.report["test"]["n"]
+    (a, a_truth), (b, b_truth) = (
+        read_predictions(run.folder, task, rows) for run in (first, second)
+    )
+    if task == "classification":
+        a_right, b_right = a == a_truth, b == b_truth
+        only_a, only_b = int(np.sum(a_right & ~b_right)), int(np.sum(b_right & ~a_right))
+        lead, p = float(only_a - only_b), mcnemar(only_a, only_b)
+        evidence = (
+            f"Of {rows:,} test rows, {only_a:,} are right only in {first.name} and {only_b:,} "
+            f"only in {second.name} (McNemar's exact test"
+        )
+    else:
+        gains = np.mean((b - b_truth) ** 2 - (a - a_truth) ** 2, axis=1)
+        if np.allclose(a, b, rtol=0, atol=1e-9 * a_truth.std(axis=0)):
+            gains[:] = 0  # rounding errors can lean one way
+        lead, p = float(gains.mean()), paired_t(gains)
+        evidence = f"The squared errors of {rows:,} test rows were compared (paired t-test"
+    better, worse = (first.name, second.name) if lead > 0 else (second.name, first.name)
+    if lead == 0:
+        finding = f"{both} do equally well."
+    elif p < LEVEL:
+        finding = f"{better} is better than {worse}, by more than chance."
+    else:
+        finding = f"{better} is ahead of {worse}, but the difference could be chance."
+    return f"{finding}\n{evidence}, {'p < 0.0001' if p < 1e-4 else f'p = {p:.2g}'})."
+
+
+def _settings(runs: list[Entrant]) -> Table | str:
+    configs = [dict(_flattened(run.report["config"])) for run in runs]
+    if len({run.report["data"]["fingerprint"] for run in runs}) > 1:
+        for config, run in zip(configs, runs, strict=True):
+            config["(data fingerprint)"] = run.report["data"]["fingerprint"][:12]
+    keys = {key: None for config in configs for key in config}
+    rows = [
+        [key, *(setting_text(config[key]) if key in config else None for config in configs)]
+        for key in keys
+        if any(config.get(key) != configs[0].get(key) for config in configs)
+    ]
+    header = ["Setting", *(run.name for run in runs)]
+    return Table(header, rows) if rows else "Their settings are the same."
+
+
+def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _scores(runs: list[Entrant]) -> Table:
+    rows = []
+    for metric, name in METRIC_NAMES.items():
+        for part in SETS:
+            values = [(run.report[part] or {}).get(metric) for run in runs]
+            if any(value is not None for value in values):
+                rows.append([f"{name}, {part}", *(figure(metric, value) for value in values)])
+    rows.append(["Seconds", *(f"{sum(run.report['seconds'].values()):.2f}" for run in runs)])
+    return Table(["Score", *(run.name for run in runs)], rows)
