@@ -1,0 +1,44 @@
+# Each target sets up .venv by itself. It needs Python 3.11 or newer: make demo PYTHON=python3.12
+PYTHON ?= python3
+BIN := .venv/bin
+# These two would hold every library to one processor's code, instead of the best for this one.
+MEASURING := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
+
+.PHONY: demo test sweep bench lab
+
+demo: .venv/installed
+	$(BIN)/nnlab train configs/svm.yaml
+	$(BIN)/nnlab report latest
+	$(BIN)/nnlab train configs/mlp.yaml
+	$(BIN)/nnlab report latest
+
+test: .venv/installed-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -n auto
+
+sweep: .venv/installed
+	$(BIN)/nnlab sweep configs/sweeps/quick.yaml
+	$(BIN)/nnlab report latest
+
+# Only some of them: make bench ONLY="svm sweeps"
+bench: .venv/installed-bench
+	$(MEASURING) $(BIN)/python -m benchmarks $(ONLY)
+
+lab: .venv/installed
+	$(MEASURING) $(BIN)/python -m benchmarks.lab
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"nnlab needs Python 3.11 or newer. Name one, as in: make demo PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@ .venv/installed
