@@ -1,12 +1,50 @@
 """The `data` and `validation` sections."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from nnlab.config.base import Count, Settings
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
+
+
+class InMemory:
+    """An array, list or data frame given from Python. A saved config holds only its description."""
+
+    MARK = "given from Python"
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __repr__(self) -> str:
+        shape = " x ".join(map(str, getattr(self.value, "shape", [len(self.value)])))
+        return f"<{shape} {type(self.value).__name__} {self.MARK}>"
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        # Workers are sent the training rows apart from the config, and never the test rows.
+        return str, (repr(self),)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def _name_or_rows(given: Any) -> str | InMemory:
+    if isinstance(given, str | InMemory):
+        return given
+    if hasattr(given, "__fspath__"):
+        return str(given)
+    if isinstance(given, list | tuple | range) or getattr(given, "ndim", 0):
+        return InMemory(given)
+    raise ValueError("should be a name or, from Python, an array")
+
+
+Source = Annotated[
+    str | InMemory,
+    PlainValidator(_name_or_rows, json_schema_input_type=str),
+    PlainSerializer(str, return_type=str),
+]
+PARTS = ("x", "y", "x_train", "y_train", "x_test", "y_test")
 
 
 class Data(Settings):
@@ -14,8 +52,8 @@ class Data(Settings):
 
     shorthand = "path"
 
-    path: str
-    """A file, relative to the config, or the name of a set."""
+    path: Source | None = None
+    """A file, relative to the config, or the name of a set. From Python, also a data frame."""
     test: Fraction | Literal["auto"] | str | None = "auto"
     """A file, a fraction or `none`. `auto` is the file's own test set, or else 0.2."""
     target: str | tuple[str, ...] | None = None
@@ -24,6 +62,33 @@ class Data(Settings):
     """Inferred from the target by default."""
     image: tuple[Count, Count, Count] | Literal["auto"] | None = "auto"
     """Channels, height and width, or `none` for a table."""
+    drop: str | tuple[str, ...] = ()
+    """Columns to leave out."""
+    categorical: str | tuple[str, ...] = ()
+    """Columns whose values are categories, however they look."""
+    x: Source | None = None
+    """The inputs: the name of an object in an R or npz file or, from Python, an array."""
+    y: Source | None = None
+    """The labels or targets that go with `x`."""
+    x_train: Source | None = None
+    """Like `x`, for data that has a test set of its own."""
+    y_train: Source | None = None
+    """The labels or targets that go with `x_train`."""
+    x_test: Source | None = None
+    """The test inputs."""
+    y_test: Source | None = None
+    """The labels or targets that go with `x_test`."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.x and self.x_train) or (self.y and self.y_train):
+            raise ValueError("give either x and y, or x_train and y_train")
+        if not (self.path or self.x or self.x_train):
+            raise ValueError("needs a path: a file, or the name of a set")
+        return self
+
+    def unused(self) -> dict[str, str]:
+        return {key: "when empty" for key in ("path", *PARTS) if getattr(self, key) is None}
 
 
 class Validation(Settings):

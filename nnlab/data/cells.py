@@ -1,0 +1,31 @@
+"""What the text in one cell means."""
+
+import math
+from collections.abc import Iterable
+
+from nnlab.core.dataset import Label
+
+MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"})
+# Among words these may be categories, but among numbers they can only be gaps.
+_GAPS = frozenset({"-", "--", "–", "—", ".", "none", "missing", *map(str.lower, MISSING)})
+_LOGICAL = {"true": 1.0, "false": 0.0}
+
+
+def as_number(cell: Label) -> float | None:
+    """The number that a cell spells, NaN for a gap, or None for any other text."""
+    if not isinstance(cell, str):
+        return float(cell)
+    word = cell.strip().lower().replace("−", "-")
+    if word in _GAPS:
+        return math.nan
+    try:
+        return None if "_" in word else float(word)  # Python alone reads 1_2 as 12
+    except ValueError:
+        return _LOGICAL.get(word)
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Names for a message, cut short if there are many."""
+    every = [str(name) for name in names]
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + more

@@ -1,0 +1,22 @@
+"""Writing labelled images as an R file in the course's layout."""
+
+from pathlib import Path
+
+import numpy as np
+
+from nnlab.core.arrays import Array
+from nnlab.data.files import written_whole
+
+Labelled = tuple[Array, Array]  # (rows, pixels) and (rows,), both uint8
+
+
+def write_course_file(path: Path, train: Labelled, test: Labelled, classes: int = 10) -> None:
+    import rdata
+
+    objects: dict[str, Array] = {"nClasses": np.array([float(classes)])}
+    for name, (images, labels) in {"train": train, "test": test}.items():
+        objects[f"{name}.X"] = images.astype(np.int32, order="F")  # R has no smaller integer
+        objects[f"{name}.labels"] = labels.astype(np.int32)
+        objects[f"{name}.Y"] = np.eye(classes)[labels]
+    with written_whole(path) as draft:
+        rdata.write_rda(draft, objects)

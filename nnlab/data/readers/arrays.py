@@ -1,0 +1,97 @@
+"""NumPy arrays, lists and pandas objects, from Python or from NumPy's own files."""
+
+import io
+import zipfile
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nnlab.core.errors import InputError
+from nnlab.data.readers.packing import check_size
+from nnlab.data.table import Objects, Table, side_by_side, text_column, unique_names
+
+
+def from_python(given: Any, source: str) -> Table:
+    """Numeric arrays are used as they are, without a copy."""
+    try:
+        return replace(_table(given), source=source)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{source} is not rows of numbers or text, all of one length ({error})."
+        ) from None
+
+
+def _table(given: Any) -> Table:
+    if hasattr(given, "iloc"):
+        return _frame(given) if given.ndim == 2 else _series(given)
+    if hasattr(given, "toarray"):  # sparse
+        check_size(8 * given.shape[0] * given.shape[1])
+        given = given.toarray()
+    values = np.asarray(given)
+    if np.ma.is_masked(given):
+        values = np.where(given.mask, np.nan if values.dtype.kind in "biuf" else None, values)
+    elif values.dtype.kind == "U" and not isinstance(given, np.ndarray):
+        values = np.array(given, object)  # keeps the numbers in a list of mixed rows
+    if values.ndim == 0 or values.dtype.kind not in "biufOUST":
+        raise ValueError(f"it holds {values.dtype} in {values.ndim} dimensions")
+    values = values[:, None] if values.ndim == 1 else values
+    if values.dtype.kind == "b":
+        logical = values.shape[1:] == (1,)
+        return Table(values.view(np.uint8), levels={0: (False, True)} if logical else {})
+    if values.dtype.kind in "iuf":
+        return Table(values)
+    if values.ndim > 2:
+        return Table(values.astype(np.float64))
+    return side_by_side([_cells(column.tolist()) for column in values.T])
+
+
+def _cells(cells: list[Any]) -> Table:
+    present = [None if cell is None or cell != cell else cell for cell in cells]
+    kinds = {type(cell) for cell in present} - {type(None)}
+    if kinds & {list, tuple, dict, np.ndarray}:
+        raise ValueError("a cell holds several values")
+    if kinds == {bool}:
+        return text_column(present)
+    if all(issubclass(kind, int | float | np.number) for kind in kinds):
+        return Table(np.array(present, np.float64)[:, None])
+    texts = (cell.decode() if isinstance(cell, bytes) else cell for cell in present)
+    return text_column(None if cell is None else str(cell) for cell in texts)
+
+
+def _series(series: Any) -> Table:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        table = _table(series.to_numpy())
+    else:
+        cells = series.astype(object).where(series.notna(), None).tolist()
+        declared = series.dtype.name == "category"
+        table = replace(text_column(cells), factors=(0,)) if declared else _cells(cells)
+    return replace(table, names=(series.name,) if isinstance(series.name, str) else ())
+
+
+def _frame(frame: Any) -> Table:
+    numbered = list(frame.columns) == list(range(frame.shape[1]))
+    names = unique_names(map(str, frame.columns))
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes):
+        return Table(frame.to_numpy(), () if numbered else names)
+    parts = [_series(column) for _, column in frame.items()]
+    return side_by_side(parts, () if numbered else names)
+
+
+def read_npy(content: bytes) -> Objects:
+    return {"": _table(np.load(io.BytesIO(content)))}
+
+
+def read_npz(content: bytes) -> Objects:
+    members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+    if not all(member.filename.endswith(".npy") for member in members):
+        raise InputError("it is a workbook or a zip archive. Save or unpack the table as CSV.")
+    check_size(sum(member.file_size for member in members))
+    objects: Objects = {}
+    with np.load(io.BytesIO(content)) as arrays:
+        for name in arrays:
+            try:
+                objects[name] = _table(arrays[name])
+            except ValueError:
+                objects[name] = "not a plain array. Save it as numbers, or with .astype(str)"
+    return objects

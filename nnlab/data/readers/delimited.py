@@ -1,0 +1,111 @@
+"""CSV and TSV files. They are converted a block at a time, so memory follows the result."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TextIO
+
+import numpy as np
+
+from nnlab.core.arrays import Array
+from nnlab.core.errors import InputError
+from nnlab.data.cells import MISSING
+from nnlab.data.readers.dialect import DECIMAL_COMMA, Dialect, Row, is_blank, sniff
+from nnlab.data.readers.packing import check_size, unpacked
+from nnlab.data.table import Objects, Table, as_bytes, unique_names
+
+_BLOCK_CELLS = 2**18
+# Spellings that a float would lose, and a label must keep: 007, +1, 1_2, a long code.
+_NOT_PLAIN = re.compile(r"_|\n(?:0\d+|\+\d+|\d{16,})\n")
+
+
+def read_delimited(content: bytes) -> Objects:
+    stream, size = unpacked(content), 0
+    while piece := stream.read(2**22):
+        check_size(size := size + len(piece))
+    try:
+        text = _text(content)
+        sample = [*islice(text, 12), *text.readlines(2**16)]
+        return {"": _table(content, sniff(sample))}
+    except UnicodeDecodeError:
+        raise InputError(
+            "its encoding is not UTF-8: it may be in a Windows code page or UTF-16, or not be "
+            'text. Save it as UTF-8 (in Excel, "CSV UTF-8").'
+        ) from None
+
+
+def _text(content: bytes) -> TextIO:
+    return io.TextIOWrapper(unpacked(content), "utf-8-sig", newline="")
+
+
+def _rows(content: bytes, dialect: Dialect) -> Iterator[tuple[int, Row]]:
+    """The rows of data, each with its line number."""
+    reader = csv.reader(_text(content), delimiter=dialect.separator, skipinitialspace=True)
+    width, line = dialect.width, 0
+    try:
+        for row in islice((row for row in reader if not is_blank(row)), dialect.skipped, None):
+            line = reader.line_num
+            if len(row) != width:
+                if len(row) < width or not is_blank(row[width:]):
+                    raise InputError(
+                        f"line {line} has {len(row)} cells where the table has {width}. Look "
+                        "there for a note, a lost separator or a stray quotation mark."
+                    )
+                del row[width:]
+            yield line, row
+    except csv.Error:
+        raise InputError(f"a quotation mark after line {line} is never closed.") from None
+
+
+def _table(content: bytes, dialect: Dialect) -> Table:
+    levels: dict[int, dict[str, int]] = {}  # the text columns
+    while True:
+        blocks: list[Array] = []
+        lines: list[int] = []
+        rows, found_late = _rows(content, dialect), False
+        while batch := list(islice(rows, max(64, _BLOCK_CELLS // dialect.width))):
+            known = len(levels)
+            blocks.append(as_bytes(_block([row for _, row in batch], dialect, levels)))
+            found_late |= len(levels) > known and len(blocks) > 1
+            lines += [line for line, _ in batch]
+        if not found_late:  # or else read again, knowing which columns are text
+            break
+    if not blocks:
+        raise InputError("it has a header and no rows.")
+    words = {column: tuple(seen) for column, seen in levels.items()}
+    names = unique_names(dialect.names)
+    return Table(np.concatenate(blocks), names, dict(words), lines=np.array(lines), unit="line")
+
+
+def _block(rows: list[Row], dialect: Dialect, levels: dict[int, dict[str, int]]) -> Array:
+    block = np.empty((dialect.width, len(rows)))
+    for column, cells in enumerate(zip(*rows, strict=True)):
+        if column not in levels:
+            try:
+                block[column] = _numbers(cells, dialect.decimal_comma)
+                continue
+            except ValueError:
+                levels[column] = {}
+        seen = levels[column]
+        words = (_word(cell, dialect.decimal_comma) for cell in cells)
+        block[column] = [np.nan if w in MISSING else seen.setdefault(w, len(seen)) for w in words]
+    return np.ascontiguousarray(block.T)
+
+
+def _word(cell: str, decimal_comma: bool) -> str:
+    word = cell.strip()
+    is_number = decimal_comma and DECIMAL_COMMA.fullmatch(word)
+    return word.replace(",", ".") if is_number else word
+
+
+def _numbers(cells: Sequence[str], decimal_comma: bool) -> list[float]:
+    if _NOT_PLAIN.search("\n".join(["", *cells[:256], ""])):
+        raise ValueError
+    if decimal_comma:
+        cells = [cell.replace(",", ".") for cell in cells]
+    try:
+        return list(map(float, cells))
+    except ValueError:
+        return [np.nan if cell.strip() in MISSING else float(cell) for cell in cells]
