@@ -33,15 +33,19 @@ def predict(
     RUN is a run's folder, `latest`, or the start of a run's name. DATA is a file or a named set
     (its test set, if it has one), or PNG and JPEG files, or a folder of them.
     """
+    from nnlab.data.readers.pictures import picture_files
     from nnlab.runs.predictions import columns_csv, label_columns
 
     if out and out.resolve() in {Path(name).resolve() for name in data}:
         raise InputError(f"--out would overwrite the data in {out}. Choose another file.")
+    source = data[0] if len(data) == 1 else [Path(name) for name in data]
     with progress_bars(quiet=False):
         opened = nnlab.load(run, results)
         predictor = opened.predictor
-        values = opened.outputs(data[0] if len(data) == 1 else [Path(name) for name in data])
+        values = opened.outputs(source)
     columns = label_columns("prediction", predictor.decide(values), predictor.layout)
+    if pictures := picture_files(source):
+        columns = {"file": [str(picture) for picture in pictures]} | columns
     if outputs and predictor.layout.task == "classification":
         columns |= dict(zip(predictor.output_names(), values.T.tolist(), strict=True))
     if out:

@@ -59,12 +59,13 @@ def html_report(folder: Path) -> str:
 def _headlines(report: Report) -> Iterator[tuple[str, str, str]]:
     """The main score of each set, the test set's first: its name, figure and small print."""
     metric = sections.MAIN_METRIC[report["task"]]
+    name = metric if sections.is_share(metric) else sections.METRIC_NAMES[metric]
     for part in reversed(sections.SETS):
         if scores := report[part]:
             detail = f"{scores['n']:,} rows"
             if "interval" in scores:
                 detail += f"; 95% interval {sections.interval_text(scores)}"
-            yield f"{part} {metric}", sections.figure(metric, scores[metric]), detail
+            yield f"{part} {name}", sections.figure(metric, scores[metric]), detail
 
 
 def _learning_curves(folder: Path, report: Report) -> Iterator[Picture]:

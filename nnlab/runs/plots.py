@@ -95,9 +95,9 @@ def score_against(
     """Each trial's score against its value of one key. The trials come best first."""
     if all(type(value) in (int, float) for value in values):
         x = np.array(values, float)
-        if _spans_magnitudes(x):
-            _logarithmic(axes, "x")
         ticks = sorted(set(values))
+        if _spans_magnitudes(x) and np.median(ticks) < 0.4 * ticks[-1]:  # not evenly spread
+            _logarithmic(axes, "x")
         if len(ticks) <= 6:
             axes.set_xticks(ticks, [cell_text(tick) for tick in ticks])
     else:

@@ -124,7 +124,7 @@ def weights_table(report: Report, limit: int) -> Table | None:
     if not weights:
         return None
     rows = [[term, *map(setting_text, each)] for term, each in list(weights.items())[:limit]]
-    note = "In the data's own units." + _rest(len(weights), limit, "terms", "report.json")
+    note = "In the data's own units." + _rest(len(weights), limit, "report.json")
     return Table(["Term", *report["data"]["outputs"]], rows, "Weights", note)
 
 
@@ -136,21 +136,21 @@ def leaderboard(report: Report, limit: int) -> Table | None:
     shown = trials[:limit]
     columns: list[tuple[str, list[Any]]] = [
         ("Rank", [i if t["status"] == "done" else None for i, t in enumerate(shown, 1)]),
-        ("Trial", [t["trial"] for t in shown]),
-        *((short_key(key), [swept_text(t, key) for t in shown]) for key in sweep["keys"]),
         (METRIC_NAMES[metric], [figure(metric, t["validation"]) for t in shown]),
         ("Spread", [t["spread"] and f"± {figure(metric, t['spread'])}" for t in shown]),
+        *((short_key(key), [swept_text(t, key) for t in shown]) for key in sweep["keys"]),
         ("Epochs", [t["epochs"] for t in shown]),
         ("Seconds", [f"{t['seconds']:.2f}" for t in shown]),
+        ("Trial", [t["trial"] for t in shown]),
         ("Status", [t["error"] or t["status"] for t in shown]),
     ]
     telling = {None, "done"}.issuperset
     header, cells = zip(*(column for column in columns if not telling(column[1])), strict=True)
     failed = sum(trial["status"] == "failed" for trial in trials)
     note = (
-        f"Validation scores; strategy {sweep['strategy']}."
-        + (f" {failed:,} of the trials failed." if failed else "")
-        + _rest(len(trials), limit, "trials", "trials.csv")
+        f"Validation scores. Strategy: {sweep['strategy']}; trials: {len(trials):,}"
+        + (f"; failed: {failed:,}." if failed else ".")
+        + _rest(len(trials), limit, "trials.csv")
     )
     return Table(header, list(zip(*cells, strict=True)), "Leaderboard", note)
 
@@ -184,5 +184,5 @@ def details_table(report: Report) -> Table:
     return Table(["Detail", "Value"], rows, "Details")
 
 
-def _rest(count: int, limit: int, things: str, file: str) -> str:
-    return f" The first {limit:,} of {count:,} {things}; {file} has all." if count > limit else ""
+def _rest(count: int, limit: int, file: str) -> str:
+    return f" These are the first {limit:,}; {file} has all." if count > limit else ""

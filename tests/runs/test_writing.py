@@ -73,8 +73,8 @@ def test_the_leaderboard_ranks_no_failure(tmp_path):
     extra = sweep_extra(points, [0.5, 0.75, None], hints=["C is at the edge."])
     folder = make_run(tmp_path, [0], [0], classes="ab", extra=extra)
     assert read_report(folder)["best"] == points[1]
-    assert ["1", "2", "10", "0.5", "75.00%", "± 1.00%", "0.50", "done"] in rows_of(folder)
-    assert ["–", "3", "100", "–", "–", "–", "0.50", "Diverged at epoch 3"] in rows_of(folder)
+    assert ["1", "75.00%", "± 1.00%", "10", "0.5", "0.50", "2", "done"] in rows_of(folder)
+    assert ["–", "–", "–", "100", "–", "0.50", "3", "Diverged at epoch 3"] in rows_of(folder)
     assert "- C is at the edge." in (folder / "report.md").read_text()
 
 

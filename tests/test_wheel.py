@@ -1,0 +1,25 @@
+from pathlib import Path
+from zipfile import ZipFile
+
+from hatchling.builders.wheel import WheelBuilder
+
+import nnlab
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_wheel_holds_the_package_its_data_and_the_command(tmp_path):
+    (file,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    with ZipFile(file) as wheel:
+        names = set(wheel.namelist())
+        scripts = wheel.read(f"nnlab-{nnlab.__version__}.dist-info/entry_points.txt").decode()
+    package = {
+        path.relative_to(ROOT).as_posix()
+        for path in (ROOT / "nnlab").rglob("*.*")
+        if "__pycache__" not in path.parts
+    }
+    assert package <= names
+    bundled = {Path(name).name for name in names if name.endswith(".rdata")}
+    assert "mnist.small.rdata" in bundled
+    assert not bundled & {"mnist.rdata", "cifar10.rdata", "cifar10-small.rdata"}
+    assert "nnlab = nnlab.cli.main:main" in scripts
