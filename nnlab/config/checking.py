@@ -41,7 +41,7 @@ def without_idle_keys(tree: Any, settings: Any, path: str = "") -> tuple[Any, di
     kept = {}
     idle: dict[str, str] = {}
     for key, value in tree.items():
-        if key in unused:
+        if key in unused and value is not None:
             idle[placed(path + key, place_of(key))] = unused[key]
         else:
             kept[key], below = without_idle_keys(value, getattr(settings, key), f"{path}{key}.")

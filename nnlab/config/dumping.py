@@ -26,26 +26,37 @@ def inline(value: Any) -> str:
 def plain(value: Any) -> Any:
     if isinstance(value, Settings):
         unused = value.unused()
-        fields = type(value).model_fields
-        keys = sorted(fields, key=lambda key: key != "type")
-        return {
-            key: plain(getattr(value, key))
-            for key in keys
-            if key not in unused and not fields[key].exclude
-        }
+        keys = sorted(type(value).model_fields, key=lambda key: key != "type")
+        return {key: plain(getattr(value, key)) for key in keys if key not in unused}
     if isinstance(value, tuple | list):
         return [_step(item) if isinstance(item, Settings) else plain(item) for item in value]
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, str):
-        return str(value)
-    return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
+    if isinstance(value, bool | float | None):
+        return value
+    return int(value) if isinstance(value, int) else str(value)
 
 
-def _step(step: Settings) -> Any:
+def terse(given: Any, value: Any) -> Any:
+    """A validated value with only the keys that were `given`, in its shortest spelling."""
+    if isinstance(value, tuple):
+        return [
+            _step(item, typed) if isinstance(item, Settings) else plain(item)
+            for typed, item in zip(given, value, strict=True)
+        ]
+    if not (isinstance(value, Settings) and isinstance(given, dict)):
+        return plain(value)
+    used = [key for key in plain(value) if key in given]
+    settings = {key: terse(given[key], getattr(value, key)) for key in used}
+    return settings[used[0]] if used in ([value.shorthand], ["type"]) else settings
+
+
+def _step(step: Settings, given: dict[str, Any] | None = None) -> Any:
     settings = plain(step)
     name = settings.pop("type")
-    return {name: settings} if settings else name
+    if given is not None:
+        settings = terse({key: given[key] for key in settings if key in given}, step)
+    return name if settings == {} else {name: settings}
 
 
 class _Dumper(yaml.SafeDumper):

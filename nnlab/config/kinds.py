@@ -19,7 +19,7 @@ _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 @dataclass(eq=False)
 class Kind:
-    """The alternatives of one annotation. One with none of them takes any object as it is."""
+    """The alternatives of one annotation."""
 
     words: tuple[str, ...] = ()
     number: type | None = None  # int, float or ByteSize
@@ -27,6 +27,7 @@ class Kind:
     flag: bool = False
     text: bool = False
     none: bool = False
+    objects: bool = False  # anything that is not text is passed on as it is
     item: "Kind | None" = None  # of a list
     length: int | None = None  # of a list, if fixed
     entry: "Kind | None" = None  # of a mapping whose keys are the user's own
@@ -108,4 +109,5 @@ def _add(kind: Kind, annotation: Any, metadata: list[Any]) -> Kind:
         kind.flag |= annotation is bool
         kind.text |= annotation is str
         kind.none |= annotation is NoneType
+        kind.objects |= annotation not in (bool, str, NoneType)
     return kind

@@ -34,6 +34,9 @@ SYNONYMS = {
     "time": "budget time_budget time_limit timeout",
     "metric": "scoring",
     "macro_f1": "f1 f1_macro",
+    "log": "loguniform logspace",
+    "linear": "uniform linspace",
+    "steps": "num",
 }
 
 

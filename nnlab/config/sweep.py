@@ -3,12 +3,26 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from nnlab.config.base import Positive, Settings
 
 MAX_TRIALS = 100_000
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
+
+
+def _in_seconds(given: float | str) -> float:
+    if not isinstance(given, str):
+        return given
+    match = re.fullmatch(
+        r"(\d+\.?\d*) *(s|secs?|seconds?|m|mins?|minutes?|h|hours?)", given.lower()
+    )
+    if not match or not float(match[1]):
+        raise ValueError("give a number of seconds, or a time such as 90s, 10m or 2h.")
+    return float(match[1]) * _SECONDS[match[2][0]]
+
+
+Duration = Annotated[Positive | str, AfterValidator(_in_seconds)]
 
 
 class Sweep(Settings):
@@ -20,16 +34,9 @@ class Sweep(Settings):
     """Dotted keys, each with a list of values or a range; or a list of such mappings."""
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] | None = None
     """How many trials, at most. `random` and `tpe` run 20 unless this or `time` is given."""
-    time: Positive | None = None
+    time: Duration | None = None
     """No trial starts after this many seconds. `90s`, `10m` and `2h` are understood."""
     metric: Literal["auto", "accuracy", "balanced_accuracy", "macro_f1", "rmse", "mae", "r2"] = (
         "auto"
     )
     """The validation score to choose by. `auto` is `accuracy`, or `rmse` for regression."""
-
-    @field_validator("time", mode="before")
-    @classmethod
-    def _read_duration(cls, given: Any) -> Any:
-        pattern = r"(\d+\.?\d*) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)"
-        match = re.fullmatch(pattern, str(given).lower())
-        return float(match[1]) * _SECONDS[match[2][0]] if match else given

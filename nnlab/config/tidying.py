@@ -17,12 +17,12 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 
 def tidy(value: Any, kind: Kind) -> Any:
     """`value` with its keys and words spelt out, its numbers read and its shorthands expanded."""
-    if not any(vars(kind).values()):
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if kind.objects and not isinstance(value, str):
         return value
     if hasattr(value, "tolist") and not kind.sections:  # NumPy's numbers and arrays
         value = value.tolist()
-    if isinstance(value, os.PathLike):
-        value = os.fspath(value)
     if is_nothing(value) and (nothing := _nothing(kind)) is not ...:
         return nothing
     if kind.sections:

@@ -1,0 +1,72 @@
+"""`nnlab init`."""
+
+import itertools
+import os
+import re
+from pathlib import Path
+from shlex import quote
+
+import click
+
+from nnlab.cli.terminal import progress_bars
+
+
+@click.command()
+@click.argument("data")
+@click.option(
+    "--model",
+    type=click.Choice(["svm", "mlp", "cnn", "linear"], case_sensitive=False),
+    default="svm",
+    show_default=True,
+)
+@click.option("--target", metavar="COLUMN", help="The column to predict.  [default: inferred]")
+@click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Give a key of the data section, as in data.task=regression. May be repeated.",
+)
+def init(data: str, model: str, target: str | None, overrides: tuple[str, ...]) -> None:
+    """Look at a data set, and write a first config for it in this folder."""
+    from nnlab.config.dumping import plain
+    from nnlab.config.loading import load_draft
+    from nnlab.data.loading import load_dataset
+    from nnlab.tuning.starter import starter_config
+
+    given = {"path": data} | ({"target": target} if target else {})
+    draft = load_draft({"data": given}, overrides)
+    if draft.tree.keys() != {"data"}:
+        raise click.UsageError("Here --set takes only data.KEY. Edit the config for the rest.")
+    config, _ = draft.set("model.type", model).check()
+    with progress_bars(quiet=False):
+        dataset = load_dataset(config.data, config.seed)
+    section = {key: value for key, value in plain(config.data).items() if key in draft.tree["data"]}
+    for key in section.keys() & {"path", "test"}:
+        if isinstance(section[key], str):
+            section[key] = _shortest(section[key])
+    section["task"] = dataset.layout.task
+    for note in dataset.notes:
+        click.echo(note, err=True)
+
+    stem = re.sub(r"[^\w.]+", "-", f"{dataset.name}-{model}").lstrip("-.")
+    path = _write_new(stem, starter_config(dataset, section, model))
+    click.echo(path)
+    click.echo(f"Next: nnlab train {quote(str(path))}, or nnlab sweep {quote(str(path))}", err=True)
+
+
+def _shortest(path: str) -> str:
+    """Relative if it lies in this folder, so that the two can move together."""
+    return path.removeprefix(f"{Path.cwd()}{os.sep}")
+
+
+def _write_new(stem: str, text: str) -> Path:
+    path, numbers = Path(f"{stem}.yaml"), itertools.count(2)
+    while True:
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
+        except FileExistsError:
+            path = Path(f"{stem}-{next(numbers)}.yaml")
+        else:
+            return path

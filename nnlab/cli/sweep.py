@@ -1,0 +1,76 @@
+"""`nnlab sweep`."""
+
+import itertools
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from nnlab.cli.terminal import progress_bars, show, show_json, show_run, table
+from nnlab.cli.train import run_options
+
+if TYPE_CHECKING:
+    from nnlab.tuning.plan import Plan
+
+
+@click.command()
+@click.argument("config", type=click.Path(path_type=Path), required=False)
+@run_options
+@click.option(
+    "--workers", type=click.IntRange(min=1), help="How many cores to use.  [default: all]"
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+@click.option("--dry-run", is_flag=True, help="List the trials, and run none.")
+@click.option("--resume", metavar="RUN", help="Finish a sweep that was stopped.")
+def sweep(
+    config: Path | None,
+    overrides: tuple[str, ...],
+    out: Path,
+    as_json: bool,
+    quiet: bool,
+    workers: int | None,
+    scheduler: str | None,
+    dry_run: bool,
+    resume: str | None,
+) -> None:
+    """Try many settings, then refit and test the best."""
+    if resume is not None and (config or overrides or dry_run):
+        raise click.UsageError("--resume goes on as begun: it takes no CONFIG, --set or --dry-run.")
+    if resume is None and config is None:
+        raise click.UsageError("Give a CONFIG, or --resume RUN.")
+    from nnlab.runs.folder import find_run
+    from nnlab.tuning.plan import load_plan
+
+    with progress_bars(quiet) as progress:
+        plan = load_plan(config, overrides) if config else None
+        if plan and dry_run:
+            _list_trials(plan, as_json)
+            return
+        from nnlab.tuning import sweeping  # slow, so a mistake in the config is told first
+
+        if plan:
+            folder = sweeping.sweep(
+                plan, out=out, workers=workers, scheduler=scheduler, progress=progress
+            )
+        else:
+            begun = find_run(str(resume), out)
+            folder = sweeping.resume(begun, workers=workers, scheduler=scheduler, progress=progress)
+    show_run(folder, as_json)
+
+
+def _list_trials(plan: "Plan", as_json: bool) -> None:
+    from nnlab.runs.tables import setting_text
+    from nnlab.tuning.plan import DEFAULT_TRIALS
+
+    trials = plan.trials or list(itertools.islice(plan.fresh(), plan.limit or DEFAULT_TRIALS))
+    if as_json:
+        show_json({"trials": [{"trial": t.number, "values": t.values} for t in trials]})
+        return
+    rows = [
+        [t.number, *(setting_text(t.values[k]) if k in t.values else None for k in plan.keys)]
+        for t in trials
+    ]
+    total = f"{len(trials):,} {'trial' if len(trials) == 1 else 'trials'}"
+    if plan.open_ended:
+        total += " drawn at random, as examples: this sweep chooses its trials as it goes"
+    show(table(["trial", *plan.keys], rows), f"{total}.")

@@ -1,0 +1,77 @@
+"""The finished trials of a sweep, on disk: one line of JSON for each job."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from nnlab.core.errors import InputError
+from nnlab.runs.record import Scores
+
+JOURNAL_FILE = "journal.jsonl"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """How one trial did, trained to its end or to `until_epoch`."""
+
+    trial: str
+    until_epoch: int | None
+    stopped: bool  # it could train on
+    folds: list[Scores]
+    error: str | None
+    seconds: float
+    best_epoch: int | None
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.entries: dict[tuple[str, int | None], Entry] = {}
+        self.earlier = 0.0  # seconds spent before this process took over
+        self.began = time.monotonic()
+        with path.open("a+b") as file:
+            file.seek(0)
+            *lines, torn = file.read().split(b"\n")
+            file.truncate(file.tell() - len(torn))
+        for line in lines:
+            with suppress(ValueError, KeyError, TypeError):  # a damaged job is run again
+                job = json.loads(line)
+                self._remember([Entry(**entry) for entry in job["trials"]])
+                self.earlier = float(job["elapsed"])
+
+    @property
+    def elapsed(self) -> float:
+        return self.earlier + time.monotonic() - self.began
+
+    def add(self, entries: list[Entry]) -> None:
+        line = json.dumps({"elapsed": self.elapsed, "trials": list(map(asdict, entries))})
+        try:
+            with self.path.open("ab") as file:
+                file.write(f"{line}\n".encode())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self.path)) from error
+        self._remember(entries)
+
+    def _remember(self, entries: list[Entry]) -> None:
+        self.entries |= {(entry.trial, entry.until_epoch): entry for entry in entries}
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    """Keep other processes out of a sweep. The system frees the lock when its holder dies."""
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"{folder} is being run by another process. Wait for it to end, or stop it."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

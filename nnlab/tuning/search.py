@@ -1,0 +1,115 @@
+"""A sweep under way: runs the trials that a strategy asks for, unless the journal has them."""
+
+import math
+import threading
+import time
+from collections.abc import Sequence
+
+from nnlab.core.progress import Progress
+from nnlab.experiment.workbench import Outcome
+from nnlab.runs.folder import write_atomically
+from nnlab.tuning.jobs import Executor, Job, in_groups
+from nnlab.tuning.journal import Entry, Journal
+from nnlab.tuning.plan import Plan
+from nnlab.tuning.ranking import Result, ranked, trials_csv
+from nnlab.tuning.space import Trial
+
+
+class Search:
+    def __init__(
+        self,
+        plan: Plan,
+        metric: str,
+        journal: Journal,
+        execute: Executor,
+        progress: Progress,
+        memory: int,
+    ) -> None:
+        self.plan, self.metric, self.journal = plan, metric, journal
+        self.execute, self.progress = execute, progress
+        self.results: dict[Trial, Result] = {}
+        self.best: Result | None = None
+        self.done, self.total = 0, len(plan.trials) or plan.limit or 0  # for the progress bar
+        self.deadline = float(plan.settings.time or math.inf)
+        self.checkpoints: dict[Trial, bytes] = {}
+        self.checkpoint_bytes = memory // 4
+        self.survivors = 0
+        self.next_table = 0.0
+        self.lock = threading.RLock()
+
+    def run(self, trials: Sequence[Trial], share: float = 1, survivors: int = 0) -> list[Result]:
+        """Results in the trials' order, for as many as there was time for.
+
+        Networks train for a `share` of their epochs, and the best `survivors` keep their state.
+        """
+        jobs, earlier = [], {trial: self.results.get(trial) for trial in trials}
+        checkpoints, self.checkpoints, self.survivors = self.checkpoints, {}, survivors
+        for group in in_groups(trials):
+            epochs = group[0].config.model.epoch_count() or 0
+            until = max(1, round(epochs * share))
+            job = Job(group, until if until < epochs else None, checkpoints.get(group[0]))
+            entries = [self.journal.entries.get((trial.name, job.until_epoch)) for trial in group]
+            if all(entries):
+                self._note(job, list(filter(None, entries)))
+            else:
+                jobs.append(job)
+        checkpoints.clear()
+        self.still_working()
+        self.execute(jobs, self)
+        return [self.results[t] for t in trials if self.results.get(t) is not earlier[t]]
+
+    def out_of_time(self) -> bool:
+        return bool(self.results) and self.journal.elapsed >= self.deadline
+
+    def finished(self, job: Job, outcomes: list[Outcome]) -> None:
+        entries = [
+            Entry(
+                trial.name,
+                job.until_epoch,
+                stopped=outcome.checkpoint is not None,
+                folds=outcome.folds,
+                error=outcome.error,
+                seconds=outcome.seconds,
+                best_epoch=outcome.best_epoch,
+            )
+            for trial, outcome in zip(job.trials, outcomes, strict=True)
+        ]
+        with self.lock:
+            self.journal.add(entries)
+            self._note(job, entries)
+            if isinstance(checkpoint := outcomes[0].checkpoint, bytes):
+                self._keep(job.trials[0], checkpoint)
+            if time.monotonic() >= self.next_table:
+                self.write_table()
+            self.still_working()
+
+    def still_working(self, *_: object, **__: object) -> None:
+        with self.lock:
+            best = f"best {self.metric} {self.best.validation:.4g}" if self.best else ""
+            if self.total:
+                self.progress("Trials", min(self.done, self.total), self.total, best)
+            else:
+                seconds = math.ceil(self.deadline)
+                spent = min(int(self.journal.elapsed), seconds)
+                self.progress("Seconds", spent, seconds, f"{self.done} trials, {best}")
+
+    def write_table(self) -> None:
+        """Bring trials.csv up to date. With very many trials, that is done less often."""
+        began = time.thread_time()
+        table = trials_csv(ranked(self.results.values()), self.plan.keys)
+        write_atomically(self.journal.path.with_name("trials.csv"), table)
+        self.next_table = time.monotonic() + 30 * (time.thread_time() - began)
+
+    def _note(self, job: Job, entries: list[Entry]) -> None:
+        for trial, entry in zip(job.trials, entries, strict=True):
+            before = self.results[trial].seconds if trial in self.results else 0
+            result = self.results[trial] = Result(trial, entry, self.metric, before + entry.seconds)
+            if result.scores and (self.best is None or result.merit < self.best.merit):
+                self.best = result
+        self.done += len(entries)
+
+    def _keep(self, trial: Trial, checkpoint: bytes) -> None:
+        kept = self.checkpoints
+        kept[trial] = checkpoint
+        while len(kept) > self.survivors or sum(map(len, kept.values())) > self.checkpoint_bytes:
+            del kept[max(kept, key=lambda trial: self.results[trial].merit)]

@@ -1,0 +1,163 @@
+"""A whole sweep: load the data once, search, then refit and test the winner."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from shlex import quote
+
+from nnlab.compute.memory import memory_budget
+from nnlab.compute.threads import core_count, using_threads
+from nnlab.config.loading import Source
+from nnlab.core.dataset import Dataset
+from nnlab.core.errors import InputError, RunError
+from nnlab.core.progress import Progress, silent
+from nnlab.data.loading import load_dataset
+from nnlab.experiment.training import conclude
+from nnlab.experiment.workbench import Outcome, Workbench, training_set
+from nnlab.runs.folder import new_run_folder, write_atomically
+from nnlab.runs.writing import write_run
+from nnlab.tuning.jobs import Executor
+from nnlab.tuning.journal import JOURNAL_FILE, Journal, sole_use
+from nnlab.tuning.local import LocalExecutor
+from nnlab.tuning.plan import PLAN_FILE, Plan, load_plan, saved_plan
+from nnlab.tuning.ranking import Result, edge_hints, ranked
+from nnlab.tuning.search import Search
+from nnlab.tuning.strategies import STRATEGIES
+
+log = logging.getLogger("nnlab")
+METRICS = {  # the first of each is its default
+    "classification": ("accuracy", "balanced_accuracy", "macro_f1"),
+    "regression": ("rmse", "mae", "r2"),
+}
+
+
+def sweep(
+    source: Source | Plan,
+    overrides: Sequence[str] = (),
+    *,
+    out: Path,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Run the sweep of a config, and return its new folder in `out`."""
+    plan = source if isinstance(source, Plan) else load_plan(source, overrides)
+    with new_run_folder(out, plan.name) as folder:
+        run = _Sweep(plan, folder, workers, progress)
+        executor = run.executor(scheduler)
+        with sole_use(folder):
+            write_atomically(folder / PLAN_FILE, plan.to_json(run.dataset.fingerprint))
+            run.finish(executor)
+    return folder
+
+
+def resume(
+    folder: Path,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Finish a sweep that was stopped, with the result that an unbroken one would have had."""
+    if (folder / "report.json").exists():
+        log.info("%s is already finished.", folder)
+        return folder
+    plan, fingerprint = saved_plan(folder)
+    with sole_use(folder):
+        run = _Sweep(plan, folder, workers, progress)
+        if run.dataset.fingerprint != fingerprint:
+            raise InputError(
+                f"The data in {plan.shared.data.path} has changed since {folder} was begun, so "
+                "its trials could not be compared. Restore the data, or start a new sweep."
+            )
+        run.finish(run.executor(scheduler))
+    return folder
+
+
+class _Sweep:
+    def __init__(self, plan: Plan, folder: Path, workers: int | None, progress: Progress) -> None:
+        if workers is not None and workers < 1:
+            raise InputError(f"workers is {workers}, but must be at least 1.")
+        self.plan, self.folder, self.workers, self.progress = plan, folder, workers, progress
+        began = time.perf_counter()
+        self.dataset = load_dataset(plan.shared.data, plan.shared.seed)
+        self.metric = _metric(plan, self.dataset)
+        self.training = training_set(self.dataset, plan.shared)  # all that a trial can see
+        self.loading = time.perf_counter() - began
+        self.memory = memory_budget(plan.shared.memory)
+        self.bench = Workbench(self.training, self.memory)
+
+    def executor(self, scheduler: str | None) -> AbstractContextManager[Executor]:
+        if scheduler is None:
+            return LocalExecutor(self.bench, self.training, self.memory, self.workers)
+        from nnlab.tuning.cluster import ClusterExecutor
+
+        return ClusterExecutor(scheduler, self.training)
+
+    def finish(self, executor: AbstractContextManager[Executor]) -> None:
+        with _telling_how_to_resume(self.folder):
+            with executor as execute:
+                journal = Journal(self.folder / JOURNAL_FILE)
+                search = Search(
+                    self.plan, self.metric, journal, execute, self.progress, self.memory
+                )
+                STRATEGIES[self.plan.settings.strategy](self.plan, search)
+            search.write_table()
+            results = ranked(search.results.values())
+            if results[0].status != "done":
+                raise RunError(
+                    f"Every trial failed; see {self.folder / 'trials.csv'}. "
+                    f"Trial {results[0].trial.number}: {results[0].error}"
+                )
+            self._conclude(results, journal.elapsed)
+
+    def _conclude(self, results: list[Result], seconds: float) -> None:
+        winner, entry = results[0].trial, results[0].entry
+        outcome = Outcome(
+            folds=entry.folds,
+            error=None,
+            seconds=entry.seconds,
+            best_epoch=entry.best_epoch,
+            checkpoint=None,
+        )
+        config = winner.config.model_copy(update={"refit": True})
+        with using_threads(min(self.workers or core_count(), core_count())):
+            record = conclude(config, self.dataset, outcome, self.bench, self.progress)
+        summary = {
+            "strategy": self.plan.settings.strategy,
+            "metric": self.metric,
+            "keys": self.plan.keys,
+            "hints": edge_hints(results),
+            "trials": [result.row() for result in results],
+        }
+        record = replace(
+            record,
+            seconds={"load": self.loading, "sweep": seconds} | record.seconds,
+            extra=record.extra | {"best": winner.values, "sweep": summary},
+        )
+        write_run(self.folder, record)
+
+
+def _metric(plan: Plan, dataset: Dataset) -> str:
+    metric, fitting = plan.settings.metric, METRICS[dataset.layout.task]
+    if metric not in ("auto", *fitting):
+        raise InputError(
+            f"{plan.draft.origin}: sweep.metric is {metric}, but the task is "
+            f"{dataset.layout.task}. Choose one of {', '.join(fitting)}."
+        )
+    return fitting[0] if metric == "auto" else metric
+
+
+@contextmanager
+def _telling_how_to_resume(folder: Path) -> Iterator[None]:
+    advice = f"Finished trials are kept. To go on: nnlab sweep --resume {quote(str(folder))}"
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(advice) from None
+    except OSError as error:
+        place = error.filename or folder
+        raise RunError(f"{place}: {error.strerror or error}. {advice}") from error
