@@ -3,28 +3,35 @@
 import errno
 import os
 import sys
-from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
+from nnlab.cli.completion import completion
+from nnlab.cli.data import data
+from nnlab.cli.init import init
+from nnlab.cli.predict import evaluate, predict
+from nnlab.cli.results import compare, list_command, report
+from nnlab.cli.schema import schema
+from nnlab.cli.sweep import sweep
+from nnlab.cli.train import train
 from nnlab.core.errors import InputError, NnlabError
 from nnlab.core.version import VERSION
 
-# In the order of the help page. A module is imported only when its command is wanted.
-COMMANDS = {
-    "init": "init:init",
-    "train": "train:train",
-    "sweep": "sweep:sweep",
-    "predict": "predict:predict",
-    "evaluate": "predict:evaluate",
-    "list": "results:list_command",
-    "compare": "results:compare",
-    "report": "results:report",
-    "data": "data:data",
-    "schema": "schema:schema",
-    "completion": "completion:completion",
-}
+# Each of these modules must stay quick to import, and load what is slow inside its commands.
+COMMANDS = (
+    init,
+    train,
+    sweep,
+    predict,
+    evaluate,
+    list_command,
+    compare,
+    report,
+    data,
+    schema,
+    completion,
+)
 REMEDIES = {
     errno.ENOSPC: "Free some space, or write to another disk.",
     errno.EDQUOT: "Free some space, or write to another disk.",
@@ -36,14 +43,7 @@ REMEDIES = {
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module, name = COMMANDS[cmd_name].split(":")
-        command: click.Command = getattr(import_module(f"nnlab.cli.{module}"), name)
-        return command
+        return list(self.commands)  # in the order of use, not of the alphabet
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -71,7 +71,12 @@ def _stop(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
-@click.group("nnlab", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "nnlab",
+    cls=Commands,
+    commands=COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(VERSION, message="nnlab %(version)s")
 def main() -> None:
     """Train and tune kernel SVMs and neural networks from a YAML config.

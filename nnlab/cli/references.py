@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from nnlab.runs.folder import list_runs
+from nnlab.runs.folder import scan_runs
 
 RESULTS = Path("results")
 
@@ -19,7 +19,7 @@ results_option = click.option(
 
 
 def complete_run(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
-    runs = list_runs(ctx.params.get("results") or RESULTS)
+    runs = scan_runs(ctx.params.get("results") or RESULTS)
     names = ["latest", *(run.folder.name for run in runs)]
     fitting = [CompletionItem(name) for name in names if name.startswith(typed)]
     return fitting or [CompletionItem(typed, type="dir")]

@@ -119,5 +119,6 @@ def show_run(folder: Path, as_json: bool) -> None:
         f"{click.style(sections.title(report), bold=True)}\n{sections.subtitle(report)}",
         sections.run_scores_table(report),
         None if report["data"]["image"] else sections.weights_table(report, limit=20),
+        "\n".join(map(cell_text, report["notes"])),
         f"Report: {folder / 'report.md'}",
     )

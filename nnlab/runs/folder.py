@@ -118,10 +118,9 @@ class Entry(NamedTuple):
     report: Report | None
 
 
-def list_runs(results: Path) -> list[Entry]:
-    """The runs in a results folder, newest first."""
-    entries = filter(None, map(_entry, results.iterdir())) if results.is_dir() else ()
-    return sorted(entries, key=lambda entry: entry.time, reverse=True)
+def scan_runs(results: Path) -> Iterator[Entry]:
+    """The runs in a results folder, one at a time, as holding every report is slow."""
+    return filter(None, map(_entry, results.iterdir() if results.is_dir() else ()))
 
 
 def _entry(folder: Path) -> Entry | None:
@@ -166,10 +165,11 @@ def find_run(reference: str, results: Path, *, finished: bool = False) -> Path:
 
 
 def _latest(results: Path, finished: bool) -> Path:
-    runs = list_runs(results)
+    runs = [run._replace(report=None) for run in scan_runs(results)]
+    runs.sort(key=lambda run: run.time, reverse=True)
     if not runs:
         raise InputError(f"There are no runs in {results}. Make one with `nnlab train CONFIG`.")
-    chosen = next((run for run in runs if run.report or not finished), runs[0])
+    chosen = next((run for run in runs if run.status == "finished" or not finished), runs[0])
     if chosen is not runs[0]:
         log.warning(f"Using {chosen.folder}, as {runs[0].folder.name} is {runs[0].status}.")
     return chosen.folder

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from nnlab.runs.folder import Entry, list_runs
+from nnlab.runs.folder import Entry, scan_runs
 from nnlab.runs.sections import MAIN_METRIC, METRIC_NAMES, figure
 from nnlab.runs.tables import Table
 
@@ -22,7 +22,8 @@ class Summary(NamedTuple):
 
 
 def summaries(results: Path, *, by_validation: bool = False) -> list[Summary]:
-    runs = [summary(entry) for entry in list_runs(results)]
+    timed = [(entry.time, summary(entry)) for entry in scan_runs(results)]
+    runs = [run for _, run in sorted(timed, reverse=True)]
     return sorted(runs, key=_rank) if by_validation else runs
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nnlab.config.loading import load_config
-from nnlab.runs.folder import list_runs, read_report
+from nnlab.runs.folder import read_report, scan_runs
 from tests.runs.records import make_run, sweep_extra
 
 
@@ -90,4 +90,4 @@ def test_a_run_that_lacks_any_file_is_not_finished(tmp_path, monkeypatch, failin
     monkeypatch.setattr(Path, "replace", replace)
     with pytest.raises(OSError, match=failing):
         make_run(tmp_path, [0], [1], classes="ab")
-    assert {run.status for run in list_runs(tmp_path)} <= {"unfinished"}
+    assert {run.status for run in scan_runs(tmp_path)} <= {"unfinished"}

@@ -1,0 +1,93 @@
+import errno
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import nnlab
+from nnlab.cli.main import main
+from nnlab.runs import listing
+from tests.runs.records import make_run
+
+NNLAB = [sys.executable, "-m", "nnlab"]
+HEAVY = {"numpy", "pydantic", "yaml", "tqdm", "numba", "scipy", "pandas", "matplotlib", "jinja2"}
+
+
+@pytest.mark.parametrize("argument", ["--help", "list"])
+def test_quick_commands_import_nothing_heavy(tmp_path, argument):
+    make_run(tmp_path / "results", [0], [0], classes="ab")
+    code = (
+        "import sys; from nnlab.cli.main import main;"
+        f"main([{argument!r}], standalone_mode=False); print(*sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    modules = set(output.splitlines()[-1].split())
+    assert "nnlab.cli.results" in modules
+    assert not modules & HEAVY
+
+
+def test_the_version_is_printed():
+    assert CliRunner().invoke(main, "--version").stdout == f"nnlab {nnlab.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("failure", "status", "message"),
+    [
+        (nnlab.InputError("Line 3 is wrong."), 2, "Error: Line 3 is wrong."),
+        (nnlab.RunError("Diverged."), 1, "Error: Diverged."),
+        (KeyboardInterrupt(), 130, "Interrupted."),
+        (MemoryError(), 1, "Out of memory"),
+        (OSError(errno.ENOSPC, "No space left", "a.npz"), 1, "a.npz: No space left. Free some"),
+        (OSError(errno.EACCES, "Permission denied", "a.html"), 1, "a.html: Permission denied"),
+    ],
+)
+def test_a_failure_is_one_line_and_its_status(monkeypatch, failure, status, message):
+    def fail(*_, **__):
+        raise failure
+
+    monkeypatch.setattr(listing, "summaries", fail)
+    result = CliRunner().invoke(main, "list")
+    (line,) = result.stderr.splitlines()
+    assert (result.exit_code, result.stdout) == (status, "")
+    assert message in line
+
+
+def test_a_closed_pipe_is_one_line(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing) as pipe:
+        ended = subprocess.run(
+            [*NNLAB, "list", "--csv"], cwd=tmp_path, stdout=pipe, stderr=subprocess.PIPE, text=True
+        )
+    assert ended.returncode == 1
+    assert ended.stderr == "Error: The output was closed before all of it was written.\n"
+
+
+def test_a_misspelt_command_gets_the_right_one():
+    result = CliRunner().invoke(main, "trian")
+    assert result.exit_code == 2
+    assert "'train'" in result.stderr
+
+
+def test_the_shell_completes_commands_and_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = make_run(Path("results"), [0], [0], classes="ab")
+
+    def complete(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        return CliRunner().invoke(main, env={"_NNLAB_COMPLETE": "bash_complete", **words}).stdout
+
+    assert complete("nnlab tr").split() == ["plain,train"]
+    assert complete("nnlab report to").split() == [f"plain,{folder.name}"]
+    assert "_NNLAB_COMPLETE=zsh_complete" in CliRunner().invoke(main, "completion zsh").stdout
+
+
+def test_the_manual_names_every_command_and_option():
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    for name, command in main.commands.items():
+        assert f"nnlab {name}" in manual
+        for parameter in command.params:
+            assert parameter.param_type_name == "argument" or parameter.opts[0] in manual
