@@ -4,8 +4,18 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from nnlab.config.data import Data
+from nnlab.data.loading import load_dataset
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_data_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NNLAB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +30,12 @@ def real_data():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def digits():
+    """The bundled MNIST training rows, as 8-bit pixels, and their labels."""
+    rows = load_dataset(
+        Data(path=str(Path(__file__).parents[1] / "data/mnist.small.rdata")), 0
+    ).train
+    return rows.x, rows.y
