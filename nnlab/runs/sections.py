@@ -1,5 +1,6 @@
 """What a report says, described once for the terminal, Markdown and HTML."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -137,15 +138,15 @@ def leaderboard(report: Report, limit: int) -> Table | None:
     columns: list[tuple[str, list[Any]]] = [
         ("Rank", [i if t["status"] == "done" else None for i, t in enumerate(shown, 1)]),
         (METRIC_NAMES[metric], [figure(metric, t["validation"]) for t in shown]),
-        ("Spread", [t["spread"] and f"± {figure(metric, t['spread'])}" for t in shown]),
+        ("Spread", [_spread(metric, t["spread"]) for t in shown]),
         *((short_key(key), [swept_text(t, key) for t in shown]) for key in sweep["keys"]),
         ("Epochs", [t["epochs"] for t in shown]),
         ("Seconds", [f"{t['seconds']:.2f}" for t in shown]),
         ("Trial", [t["trial"] for t in shown]),
-        ("Status", [t["error"] or t["status"] for t in shown]),
+        ("Status", [_status(t) for t in shown]),
     ]
-    telling = {None, "done"}.issuperset
-    header, cells = zip(*(column for column in columns if not telling(column[1])), strict=True)
+    dull = {None, "done"}.issuperset
+    header, cells = zip(*(column for column in columns if not dull(column[1])), strict=True)
     failed = sum(trial["status"] == "failed" for trial in trials)
     note = (
         f"Validation scores. Strategy: {sweep['strategy']}; trials: {len(trials):,}"
@@ -155,8 +156,18 @@ def leaderboard(report: Report, limit: int) -> Table | None:
     return Table(header, list(zip(*cells, strict=True)), "Leaderboard", note)
 
 
+def _spread(metric: str, spread: float | None) -> str | None:
+    return None if spread is None else f"± {figure(metric, spread)}"
+
+
+def _status(trial: Mapping[str, Any]) -> str:
+    """Of a failure, the first clause of its message; trials.csv has the whole."""
+    return re.split(r"[:.;]\s", trial["error"] or trial["status"])[0]
+
+
 def short_key(key: str) -> str:
-    return key.removeprefix("model.").removeprefix("optimizer.") if "type" not in key else key
+    """The part of a dotted key that tells it from the others: `C`, or `optimizer` for its type."""
+    return key.removesuffix(".type").removeprefix("model.").removeprefix("optimizer.")
 
 
 def swept_text(trial: Mapping[str, Any], key: str) -> str:

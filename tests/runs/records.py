@@ -52,10 +52,10 @@ def sweep_extra(points, scores, strategy="grid", hints=()):
             "values": values,
             "status": "failed" if value is None else "done",
             "validation": value,
-            "spread": value and 0.01,
+            "spread": value and 0.01 * (i - 1),
             "epochs": None,
             "seconds": 0.5,
-            "error": "Diverged at epoch 3" if value is None else None,
+            "error": "Diverged at epoch 3: lower the rate." if value is None else None,
         }
         for i, (values, value) in enumerate(zip(points, scores, strict=True), 1)
     ]

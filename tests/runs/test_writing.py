@@ -74,6 +74,7 @@ def test_the_leaderboard_ranks_no_failure(tmp_path):
     folder = make_run(tmp_path, [0], [0], classes="ab", extra=extra)
     assert read_report(folder)["best"] == points[1]
     assert ["1", "75.00%", "± 1.00%", "10", "0.5", "0.50", "2", "done"] in rows_of(folder)
+    assert ["2", "50.00%", "± 0.00%", "1", "–", "0.50", "1", "done"] in rows_of(folder)
     assert ["–", "–", "–", "100", "–", "0.50", "3", "Diverged at epoch 3"] in rows_of(folder)
     assert "- C is at the edge." in (folder / "report.md").read_text()
 
