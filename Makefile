@@ -1,7 +1,7 @@
 # Each target sets up .venv by itself. It needs Python 3.11 or newer: make demo PYTHON=python3.12
 PYTHON ?= python3
 BIN := .venv/bin
-# These two would hold every library to one processor's code, instead of the best for this one.
+# Left unset, OpenBLAS tunes itself to this processor, for nnlab and its peers alike.
 MEASURING := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 
 .PHONY: demo test sweep bench lab
