@@ -98,3 +98,9 @@ class Validation(Settings):
     """The share of rows to hold out."""
     folds: Annotated[int, Field(ge=2)] | None = None
     """The number of folds for cross-validation."""
+
+    @model_validator(mode="after")
+    def _has_one_kind(self) -> Self:
+        if self.holdout and self.folds:
+            raise ValueError("give either holdout or folds")
+        return self

@@ -1,6 +1,7 @@
 """What the text in one cell means."""
 
 import math
+import unicodedata
 from collections.abc import Iterable
 
 from nnlab.core.dataset import Label
@@ -22,6 +23,12 @@ def as_number(cell: Label) -> float | None:
         return None if "_" in word else float(word)  # Python alone reads 1_2 as 12
     except ValueError:
         return _LOGICAL.get(word)
+
+
+def folded(text: str) -> str:
+    """Text without what typing it twice may change: case, spacing, accents' form, a full stop."""
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return "".join(filter(str.isprintable, " ".join(words))).removesuffix(".")
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -10,13 +10,14 @@ import numpy as np
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label, Layout
 from nnlab.core.errors import InputError
-from nnlab.data.cells import as_number, listing
+from nnlab.data.cells import as_number, folded, listing
 from nnlab.data.table import Table, as_bytes
 
 MOST_CATEGORIES = 1000
 _ROW_NAMES = re.compile(r"Unnamed: 0(\.\d)?|\.\.\.1|row\.?names")
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.])?id|idx|index|row|no\.?|#)|.*[a-z](Id|ID)")
 _DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d.,'’\s]*(%|[$€£¥)]| [a-zA-Z°]{1,3})?")  # noqa: RUF001
+_DATE = re.compile(r"\d\d?\.\d\d?\.\d+")
 
 log = logging.getLogger("nnlab")
 
@@ -29,7 +30,7 @@ class Contents:
         numbers = [as_number(word) for word in words]
         text = [str(word) for word, number in zip(words, numbers, strict=True) if number is None]
         plain = sum(number is not None and number == number for number in numbers)
-        dressed = sum(bool(_DRESSED_NUMBER.fullmatch(word)) for word in text)
+        dressed = sum(bool(_DRESSED_NUMBER.fullmatch(w)) and not _DATE.fullmatch(w) for w in text)
         declared = column in table.factors
         # A few numbers among words are categories (2, 4, more); many are numbers with a slip.
         mostly_numbers = plain + dressed > max(len(words) / 2, 5) or dressed == len(text)
@@ -56,7 +57,7 @@ def matching(labels: Sequence[Label], known: Sequence[Label]) -> list[int | None
 
     def loosely(label: Label) -> float | str:
         number = as_number(label)
-        return str(label).strip().casefold() if number is None or number != number else number
+        return folded(str(label)) if number is None or number != number else number
 
     exact = {str(label): place for place, label in enumerate(known)}
     loose = {loosely(label): place for place, label in enumerate(known)}
@@ -66,15 +67,15 @@ def matching(labels: Sequence[Label], known: Sequence[Label]) -> list[int | None
     return [exact.get(str(label), loose.get(loosely(label))) for label in labels]
 
 
-def check_letter_case(table: Table, column: int, remedy: str) -> None:
+def check_spelling(table: Table, column: int, remedy: str) -> None:
     words, index = table.distinct(column)
     seen: dict[str, Label] = {}
     for place, word in enumerate(words):
-        other = seen.setdefault(str(word).casefold(), word)
+        other = seen.setdefault(folded(str(word)), word)
         if other != word and len(str(word)) > 2:
             raise InputError(
                 f"{table.place(int((index == place).argmax()), column)}: {word!r} differs from "
-                f"{other!r} only in letter case. Spell them alike. {remedy}"
+                f"{other!r} only in letter case, spacing or punctuation. Spell them alike. {remedy}"
             )
 
 
@@ -124,7 +125,7 @@ def learn_columns(
                 reasons[column] = "it has too many different texts (data.categorical keeps it)"
                 continue
             if column not in x.factors:
-                check_letter_case(x, column, remedy)
+                check_spelling(x, column, remedy)
         levels[column] = tuple(map(str, ordered(x.distinct(column)[0])))
     if x.values.dtype.kind == "f":
         for column in np.flatnonzero(np.isnan(x.values[0])).tolist():

@@ -1,5 +1,6 @@
 """Writing labelled images as an R file in the course's layout."""
 
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,15 @@ Labelled = tuple[Array, Array]  # (rows, pixels) and (rows,), both uint8
 
 
 def write_course_file(path: Path, train: Labelled, test: Labelled, classes: int = 10) -> None:
-    import rdata
+    from rdata.conversion import convert_python_to_r_data
+    from rdata.unparser import unparse_fileobj
 
     objects: dict[str, Array] = {"nClasses": np.array([float(classes)])}
     for name, (images, labels) in {"train": train, "test": test}.items():
         objects[f"{name}.X"] = images.astype(np.int32, order="F")  # R has no smaller integer
         objects[f"{name}.labels"] = labels.astype(np.int32)
         objects[f"{name}.Y"] = np.eye(classes)[labels]
-    with written_whole(path) as draft:
-        rdata.write_rda(draft, objects)
+    workspace = convert_python_to_r_data(objects, file_type="rda")
+    # `write_rda` compresses at level 9, which takes minutes on CIFAR-10.
+    with written_whole(path) as draft, gzip.open(draft, "wb", compresslevel=3) as file:
+        unparse_fileobj(file, workspace, file_type="rda")

@@ -20,12 +20,10 @@ def flattened(x: Table, expected: object = None) -> tuple[Table, Shape | None]:
         raise InputError(f"{x.source} has {values.ndim} dimensions. Images have at most 4.")
     if values.ndim == 3:
         values = values[:, None]
-    elif (
-        values.shape[1:] != expected and values.shape[3] <= 4 and values.shape[3] < values.shape[1]
-    ):
-        values = values.transpose(0, 3, 1, 2)
-    elif values.shape[1:] != expected and (values.shape[3], *values.shape[1:3]) == expected:
-        values = values.transpose(0, 3, 1, 2)
+    elif values.shape[1:] != expected:
+        moved = values.transpose(0, 3, 1, 2)
+        channels_last = moved.shape[1] <= min(4, values.shape[1] - 1)
+        values = moved if channels_last or moved.shape[1:] == expected else values
     _, channels, height, width = values.shape
     return replace(x, values=values.reshape(len(x), x.width)), (channels, height, width)
 

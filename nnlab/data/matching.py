@@ -1,5 +1,7 @@
 """New rows, for testing or prediction, read as the training rows were."""
 
+import logging
+
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Rows
 from nnlab.core.errors import InputError
@@ -23,6 +25,9 @@ def inputs_like(x: Table, layout: Layout) -> Array:
         )
     default_names = bool(layout.columns) and set(layout.columns) < set(x.named().names)
     if layout.columns and (x.names or default_names):
+        last = x.name(x.width - 1)
+        if not x.names and last not in layout.columns + layout.targets:
+            logging.getLogger("nnlab").warning(f"{x.source}: its last column, {last}, is not used.")
         x = x.columns(x.find(layout.columns))
     elif x.names:
         x = x.without(row_labels(x) if x.width > layout.width else [])

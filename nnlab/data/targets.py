@@ -10,7 +10,7 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label, Layout, Task
 from nnlab.core.errors import InputError
 from nnlab.data.cells import as_number, listing
-from nnlab.data.columns import Contents, check_finite, check_letter_case, matching, ordered
+from nnlab.data.columns import Contents, check_finite, check_spelling, matching, ordered
 from nnlab.data.table import Table, bare
 
 _PLAIN_NAMES = {"label", "labels", "class", "target"}
@@ -110,7 +110,7 @@ def learn_classes(y: Table, declared: bool) -> tuple[Label, ...]:
         )
     if not declared and y.levels and not y.factors:
         remedy = "If these are the classes, set data.task: classification."
-        check_letter_case(y, 0, remedy)
+        check_spelling(y, 0, remedy)
         if Contents(y, 0).are_identifiers:
             raise InputError(
                 f"{y.source}: the target has {len(labels):,} different texts in {len(y):,} rows, "

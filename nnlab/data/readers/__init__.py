@@ -57,7 +57,7 @@ def _read(content: bytes, suffix: str) -> Objects:
         if reader in {read_npy, read_npz}:  # as fast as the cache
             return reader(content)
         return cache.remembered(content, reader or read_delimited)
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # the parsers raise every kind of exception on damaged input
         raise InputError("it is damaged or cut short. Save or download it again.") from error

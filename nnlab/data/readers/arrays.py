@@ -30,7 +30,7 @@ def _table(given: Any) -> Table:
         given = given.toarray()
     values = np.asarray(given)
     if np.ma.is_masked(given):
-        values = np.where(given.mask, np.nan if values.dtype.kind in "biuf" else None, values)
+        values = given.astype(float if values.dtype.kind in "biuf" else object).filled(np.nan)
     elif values.dtype.kind == "U" and not isinstance(given, np.ndarray):
         values = np.array(given, object)  # keeps the numbers in a list of mixed rows
     if values.ndim == 0 or values.dtype.kind not in "biufOUST":

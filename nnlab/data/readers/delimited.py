@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TextIO
@@ -42,7 +43,9 @@ def _text(content: bytes) -> TextIO:
 
 def _rows(content: bytes, dialect: Dialect) -> Iterator[tuple[int, Row]]:
     """The rows of data, each with its line number."""
-    reader = csv.reader(_text(content), delimiter=dialect.separator, skipinitialspace=True)
+    reader = csv.reader(
+        _text(content), delimiter=dialect.separator, skipinitialspace=True, strict=True
+    )
     width, line = dialect.width, 0
     try:
         for row in islice((row for row in reader if not is_blank(row)), dialect.skipped, None):
@@ -56,7 +59,9 @@ def _rows(content: bytes, dialect: Dialect) -> Iterator[tuple[int, Row]]:
                 del row[width:]
             yield line, row
     except csv.Error:
-        raise InputError(f"a quotation mark after line {line} is never closed.") from None
+        raise InputError(
+            f"a stray quotation mark follows line {line}. Remove or close it."
+        ) from None
 
 
 def _table(content: bytes, dialect: Dialect) -> Table:
@@ -95,7 +100,7 @@ def _block(rows: list[Row], dialect: Dialect, levels: dict[int, dict[str, int]])
 
 
 def _word(cell: str, decimal_comma: bool) -> str:
-    word = cell.strip()
+    word = unicodedata.normalize("NFC", cell.strip())
     is_number = decimal_comma and DECIMAL_COMMA.fullmatch(word)
     return word.replace(",", ".") if is_number else word
 

@@ -16,9 +16,10 @@ from nnlab.data.table import Objects, Table, as_bytes, side_by_side, text_column
 _LONGEST_SEQUENCE = 10**7  # `1:1e9` takes a few bytes in a file, and is no one's data
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Converter:
     encoding: str
+    size: int = 0  # of the vectors so far, with compact ones expanded
 
     def text(self, raw: bytes | None) -> str | None:
         try:
@@ -53,6 +54,9 @@ class _Converter:
                 yield name, self.table(item)
         except InputError as reason:
             yield name, str(reason).rstrip(".")
+        except (AttributeError, LookupError, TypeError, ValueError):
+            yield name, "an unusual object. In R, save it as a plain matrix or data frame"
+        check_size(self.size)
 
     def table(self, item: RObject) -> Table:
         item = _expanded(item)
@@ -61,7 +65,8 @@ class _Converter:
         if "data.frame" in classes and kind == "VEC" and item.value:
             return self.frame(item.value, self.strings(attributes.get("names")))
         if "dgCMatrix" in classes:
-            return Table(_dense(attributes), self.column_names(attributes.get("Dimnames")))
+            dense = self.counted(_dense(attributes))
+            return Table(dense, self.column_names(attributes.get("Dimnames")))
         if kind not in {"LGL", "INT", "REAL", "RAW", "STR"}:
             raise InputError(f"not data ({classes[0] if classes else 'no vector or matrix'})")
         dim = _expanded(attributes["dim"]).value.tolist() if "dim" in attributes else []
@@ -71,7 +76,8 @@ class _Converter:
             cells = np.array([self.text(raw) for raw in item.value], object)
             columns = cells.reshape((shape[0], int(np.prod(shape[1:]))), order="F").T
             return side_by_side([text_column(c) for c in columns] or [text_column([])], names)
-        values = _numbers(item.value, "integer64" in classes).reshape(shape, order="F")
+        values = _numbers(self.counted(item.value), "integer64" in classes)
+        values = values.reshape(shape, order="F")
         if "factor" in classes:
             levels = [self.text(raw) for raw in _expanded(attributes["levels"]).value]
             by_code = text_column([None, *levels])  # codes count from 1, and a level may be NA
@@ -80,7 +86,15 @@ class _Converter:
         logical = kind == "LGL" and shape[1:] == [1]
         return Table(values, names, {0: ("FALSE", "TRUE")} if logical else {})
 
+    def counted(self, values: Array) -> Array:
+        self.size += values.nbytes
+        check_size(self.size)
+        return values
+
     def frame(self, columns: list[RObject], names: list[str]) -> Table:
+        for name, column in zip(names, columns, strict=True):
+            if column.info.type == RObjectType.VEC:
+                raise InputError(f"a data frame whose column {name} is a list. In R, remove it")
         parts = [self.table(column) for column in columns]
         spread = [
             name if part.width == 1 else f"{name}.{part.names[c] if part.names else c + 1}"

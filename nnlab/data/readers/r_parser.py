@@ -4,6 +4,9 @@ The format is described in "R Internals", section 1.8.
 """
 
 import codecs
+import sys
+import warnings
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -133,13 +136,14 @@ class _TextParser(_BinaryParser):
 
     def _parse_array_values(self, dtype: Any, length: int) -> Array:
         check_size(length * np.dtype(dtype).itemsize)
-        read = {
+        read: dict[str, Callable[[], complex]] = {
             "i": self.next_int,
             "u": lambda: int(self.line(), 16),
             "f": self.next_float,
             "c": lambda: complex(self.next_float(), self.next_float()),
-        }[np.dtype(dtype).kind]
-        return np.array([read() for _ in range(length)], dtype)
+        }
+        next_value = read[np.dtype(dtype).kind]
+        return np.array([next_value() for _ in range(length)], dtype)
 
 
 def parse(stream: BinaryIO) -> tuple[RObject, str | None]:
@@ -147,7 +151,13 @@ def parse(stream: BinaryIO) -> tuple[RObject, str | None]:
     form = stream.readline(8).strip()
     if form.startswith(b"RD"):
         form = stream.readline(8).strip()
-    parsed = {b"X": _BinaryParser, b"A": _TextParser}[form](stream).parse_all()
+    depth = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(depth, 10_000))  # rdata recurses along a compiled function's body
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parsed = {b"X": _BinaryParser, b"A": _TextParser}[form](stream).parse_all()
+    finally:
+        sys.setrecursionlimit(depth)
     if stream.read(1):  # reaching the end also verifies a compressed file's checksum
         raise ValueError("bytes after the last object")
     return parsed.object, parsed.extra.encoding

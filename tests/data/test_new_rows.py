@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+from nnlab.core.errors import InputError
+from nnlab.data.loading import read_inputs, read_labelled
+
+COLOUR = np.random.default_rng(0).integers(0, 256, (4, 6, 8, 3), dtype=np.uint8)
+FLAT = COLOUR.transpose(0, 3, 1, 2).reshape(4, -1)
+
+
+@pytest.fixture
+def layout(load, write):
+    return load(write("a,colour,b,label\n1,red,2,no\n3,blue,4,yes\n", "t.csv"), test=None).layout
+
+
+@pytest.fixture
+def images(load):
+    return load(x=COLOUR, y=[0, 1, 0, 1], test=None).layout
+
+
+def test_columns_are_matched_by_name_and_no_row_is_dropped(layout, write):
+    path = write("B,note,colour,a\n2,x,red,1\n,y,,3\n5,z,green,\n")
+    expected = [[1, 1, 2], [3, np.nan, np.nan], [np.nan, np.nan, 5]]
+    assert_array_equal(read_inputs(path, layout), expected)
+
+
+def test_a_missing_column_is_named(layout, write):
+    with pytest.raises(InputError, match="no column b"):
+        read_inputs(write("a,colour,c\n1,red,2\n"), layout)
+
+
+def test_labels_may_be_blank_for_prediction_but_not_for_scoring(layout, write):
+    path = write("a,colour,b,label\n1,red,2,\n")
+    assert read_inputs(path, layout).tolist() == [[1, 1, 2]]
+    with pytest.raises(InputError, match="line 2, column label"):
+        read_labelled(path, layout)
+    with pytest.raises(InputError, match="no labels"):
+        read_labelled(write("a,colour,b\n1,red,2\n"), layout)
+
+
+def test_one_row_in_any_form(layout, write):
+    row = {"b": 2, "a": 1, "colour": "red"}
+    forms = [[1, "red", 2], [[1, "red", 2]], pd.Series(row), pd.DataFrame([row]), write("1,red,2")]
+    for form in forms:
+        assert read_inputs(form, layout).tolist() == [[1, 1, 2]]
+    with pytest.raises(InputError, match="2 columns, but the model takes 3"):
+        read_inputs([[1, 2]], layout)
+
+
+def test_a_file_with_a_test_set_gives_that_set(forms, load):
+    dataset = load(forms / "iris" / "course.rdata")
+    for path in (forms / "iris" / "labels_onehot_only.rdata", forms / "expected_test.csv"):
+        assert_array_equal(read_inputs(path, dataset.layout), dataset.test.x)
+        assert_array_equal(read_labelled(path, dataset.layout).y, dataset.test.y)
+
+
+def test_images_flat_or_shaped_and_one_or_many(images):
+    for batch in (FLAT, COLOUR, COLOUR.transpose(0, 3, 1, 2)):
+        assert_array_equal(read_inputs(batch, images), FLAT, strict=True)
+        assert_array_equal(read_inputs(batch[0], images), FLAT[:1], strict=True)
+    with pytest.raises(InputError, match="the model takes"):
+        read_inputs(COLOUR.transpose(0, 2, 1, 3), images)
+
+
+def test_pictures(images, layout, tmp_path, write):
+    paths = [tmp_path / f"{number}.PNG" for number in range(4)]
+    for path, pixels in zip(paths, COLOUR, strict=True):
+        Image.fromarray(pixels).save(path)
+    assert_array_equal(read_inputs(tmp_path, images), FLAT)
+    assert_array_equal(read_inputs(paths[::-1], images), FLAT[::-1])
+    Image.new("L", (80, 60), 200).save(tmp_path / "large.jpg")
+    Image.fromarray(np.full((6, 8), 200 * 257, np.uint16)).save(tmp_path / "deep.png")
+    assert (read_inputs([tmp_path / "large.jpg", tmp_path / "deep.png"], images) == 200).all()
+    with pytest.raises(InputError, match="trained on a table"):
+        read_inputs(paths[0], layout)
+    with pytest.raises(InputError, match=r"cut\.png"):
+        read_inputs(write(paths[0].read_bytes()[:90], "cut.png"), images)
