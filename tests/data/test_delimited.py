@@ -32,6 +32,7 @@ AS_SAVED = {
     "title": "Iris flowers\n\n" + IRIS,
     "padded title": "Iris flowers,,,,\nExported,2024,,,\n" + IRIS,
     "title with commas": "Iris, setosa, versicolor, virginica\n" + IRIS,
+    "comment": "# Iris, 1935, 3 species, 4 lengths, cm\n" + IRIS,
     "excel's hint": "sep=;\n" + GERMAN,
     "no header": "\n".join(BODY),
     "numbers as names": "\n".join(["400,410,420,430,Species", *BODY]),
@@ -85,17 +86,22 @@ def test_a_doubtful_file_is_refused_with_the_cause(content, message, load, write
     assert re.search(message, str(error.value))
 
 
+@pytest.mark.parametrize(("row", "message"), [("1,inf,0", "column b"), ("1,0", "has 2 cells")])
+def test_a_fault_far_down_a_numeric_table_has_its_line(row, message, load, write):
+    with pytest.raises(InputError, match=f"line 18004.*{message}"):
+        load(write("Title\na,b,label\n\n" + "1,2,0\n3,4,1\n" * 9000 + row), test=None)
+
+
 def test_labels_keep_leading_zeros_and_long_codes(load, write):
     for labels in [("007", "7"), ("1_2", "12"), ("90071992547409921", "90071992547409922")]:
         path = write("a,label\n" + "".join(f"1,{label}\n" for label in labels))
         assert set(load(path, test=None).layout.classes) == set(labels)
 
 
-def test_text_that_first_appears_in_a_later_block(load, write, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_CELLS", 1)
-    dataset = load(write("doors,label\n" + "2,a\n4,b\n" * 50 + "more,a\n"), test=None)
+def test_text_that_first_appears_in_a_later_block(load, write):
+    dataset = load(write("doors,label\n" + "2,0\n4,1\n" * 9000 + "more,0\n"), test=None)
     assert dataset.layout.categories == {0: ("2", "4", "more")}
-    assert dataset.train.x[:, 0].tolist() == [0, 1] * 50 + [2]
+    assert dataset.train.x[:, 0].tolist() == [0, 1] * 9000 + [2]
 
 
 @given(

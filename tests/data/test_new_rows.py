@@ -27,6 +27,11 @@ def test_columns_are_matched_by_name_and_no_row_is_dropped(layout, write):
     assert_array_equal(read_inputs(path, layout), expected)
 
 
+def test_a_gap_in_a_single_column_is_a_row(load, write):
+    rows = read_inputs(write('speed\n4\n\n""\n7\n\n'), load("cars").layout)
+    assert_array_equal(rows[:, 0], [4, np.nan, np.nan, 7])
+
+
 def test_a_missing_column_is_named(layout, write):
     with pytest.raises(InputError, match="no column b"):
         read_inputs(write("a,colour,c\n1,red,2\n"), layout)

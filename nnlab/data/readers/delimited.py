@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TextIO
 
@@ -17,7 +18,9 @@ from nnlab.data.readers.dialect import DECIMAL_COMMA, Dialect, Row, is_blank, sn
 from nnlab.data.readers.packing import check_size, unpacked
 from nnlab.data.table import Objects, Table, as_bytes, unique_names
 
-_BLOCK_CELLS = 2**18
+Levels = dict[int, dict[str, int]]  # text column -> word -> its code
+Block = tuple[Array, Array]  # values, and their line numbers
+
 # Spellings that a float would lose, and a label must keep: 007, +1, 1_2, a long code.
 _NOT_PLAIN = re.compile(r"_|\n(?:0\d+|\+\d+|\d{16,})\n")
 
@@ -49,6 +52,8 @@ def _rows(content: bytes, dialect: Dialect) -> Iterator[tuple[int, Row]]:
     width, line = dialect.width, 0
     try:
         for row in islice((row for row in reader if not is_blank(row)), dialect.skipped, None):
+            if width == 1 and line:  # between the rows of one column, a blank line is a gap
+                yield from ((blank, [""]) for blank in range(line + 1, reader.line_num))
             line = reader.line_num
             if len(row) != width:
                 if len(row) < width or not is_blank(row[width:]):
@@ -65,26 +70,47 @@ def _rows(content: bytes, dialect: Dialect) -> Iterator[tuple[int, Row]]:
 
 
 def _table(content: bytes, dialect: Dialect) -> Table:
-    levels: dict[int, dict[str, int]] = {}  # the text columns
-    while True:
-        blocks: list[Array] = []
-        lines: list[int] = []
-        rows, found_late = _rows(content, dialect), False
-        while batch := list(islice(rows, max(64, _BLOCK_CELLS // dialect.width))):
-            known = len(levels)
-            blocks.append(as_bytes(_block([row for _, row in batch], dialect, levels)))
-            found_late |= len(levels) > known and len(blocks) > 1
-            lines += [line for line, _ in batch]
-        if not found_late:  # or else read again, knowing which columns are text
-            break
-    if not blocks:
+    levels: Levels = {}
+    first = list(islice(_rows(content, dialect), max(16, 2**14 // dialect.width)))
+    if not first:
         raise InputError("it has a header and no rows.")
+    _converted([row for _, row in first], dialect, levels)
+    blocks = None
+    if not levels and dialect.width > 1:
+        with suppress(ValueError):
+            blocks = list(_numeric_blocks(content, dialect, first_line=first[0][0]))
+    while blocks is None:
+        known = len(levels)
+        blocks = list(_blocks(content, dialect, levels))
+        if len(levels) > known:  # a column turned out to be text: read it again as such
+            blocks = None
+    values, lines = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
     words = {column: tuple(seen) for column, seen in levels.items()}
-    names = unique_names(dialect.names)
-    return Table(np.concatenate(blocks), names, dict(words), lines=np.array(lines), unit="line")
+    return Table(values, unique_names(dialect.names), dict(words), lines=lines, unit="line")
 
 
-def _block(rows: list[Row], dialect: Dialect, levels: dict[int, dict[str, int]]) -> Array:
+def _numeric_blocks(content: bytes, dialect: Dialect, first_line: int) -> Iterator[Block]:
+    """The fast way, for a table of numbers alone. Anything else raises ValueError."""
+    numbered = islice(enumerate(_text(content), 1), first_line - 1, None)
+    filled = ((number, line) for number, line in numbered if not line.isspace())
+    while batch := list(islice(filled, _block_rows(dialect))):
+        numbers, lines = zip(*batch, strict=True)
+        values = np.loadtxt(lines, delimiter=dialect.separator, comments=None, ndmin=2)
+        yield as_bytes(values.reshape(len(lines), dialect.width)), np.array(numbers)
+
+
+def _blocks(content: bytes, dialect: Dialect, levels: Levels) -> Iterator[Block]:
+    numbered = _rows(content, dialect)
+    while batch := list(islice(numbered, _block_rows(dialect))):
+        numbers, rows = zip(*batch, strict=True)
+        yield as_bytes(_converted(rows, dialect, levels)), np.array(numbers)
+
+
+def _block_rows(dialect: Dialect) -> int:
+    return max(64, 2**15 // dialect.width)
+
+
+def _converted(rows: Sequence[Row], dialect: Dialect, levels: Levels) -> Array:
     block = np.empty((dialect.width, len(rows)))
     for column, cells in enumerate(zip(*rows, strict=True)):
         if column not in levels:

@@ -26,7 +26,7 @@ class Dialect:
 
 
 def is_blank(row: Row) -> bool:
-    return not any(map(str.strip, row))
+    return not (row and row[0].strip()) and not "".join(row).strip()
 
 
 def sniff(lines: list[str]) -> Dialect:
@@ -88,7 +88,8 @@ def _start(rows: list[Row], width: int) -> tuple[int, bool]:
     enough = max(width - 1, min(width, 2))
     full = next((place for place, count in enumerate(filled) if count >= enough), 0)
     below = rows[full + 1 :]
-    if filled[full] < width and below and _extent(below[0]) == width and len(below) > 1:
+    may_be_title = filled[full] < width or rows[full][0].startswith("# ")
+    if may_be_title and len(below) > 1 and _extent(below[0]) == width:
         # A title with separators in it is nearly full too, but has the header below it.
         words = not any(map(_is_number, below[0]))
         full += words and any(map(_is_number, below[1])) and _is_header(below[0], below[1:])

@@ -83,8 +83,9 @@ class _Converter:
             by_code = text_column([None, *levels])  # codes count from 1, and a level may be NA
             codes = np.nan_to_num(values[:, 0]).astype(int)
             return replace(by_code, values=by_code.values[codes], factors=(0,))
-        logical = kind == "LGL" and shape[1:] == [1]
-        return Table(values, names, {0: ("FALSE", "TRUE")} if logical else {})
+        if kind == "LGL" and shape[1:] == [1]:
+            return Table(np.abs(np.sign(values)), names, {0: ("FALSE", "TRUE")})
+        return Table(values, names)
 
     def counted(self, values: Array) -> Array:
         self.size += values.nbytes
