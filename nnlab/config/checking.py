@@ -29,13 +29,13 @@ def validated(section: type[S], tree: Mapping[str, Any], origin: str, key: str |
 
 def without_idle_keys(tree: Any, settings: Any, path: str = "") -> tuple[Any, dict[str, str]]:
     """`tree` without the keys that have no effect on `settings`, and why they have none."""
+    if isinstance(settings, tuple) and any(isinstance(step, Settings) for step in settings):
+        steps = [
+            without_idle_keys(given, step, f"{path}{step.type}.")
+            for given, step in zip(tree, settings, strict=True)
+        ]
+        return [step for step, _ in steps], {k: v for _, why in steps for k, v in why.items()}
     if not (isinstance(tree, dict) and isinstance(settings, Settings)):
-        if isinstance(tree, list) and any(isinstance(step, dict) for step in tree):
-            steps = [
-                without_idle_keys(given, step, f"{path}{step.type}.")
-                for given, step in zip(tree, settings, strict=True)
-            ]
-            return [step for step, _ in steps], {k: v for _, why in steps for k, v in why.items()}
         return tree, {}
     unused = settings.unused()
     kept = {}

@@ -41,6 +41,8 @@ def unknown_key(parents: list[str], name: str, choices: list[str]) -> str:
     """The message for a key that its section does not have."""
     problem = f"unknown key {'.'.join([*parents, name])}"
     elsewhere = [key for key in _all_keys(ROOT) if understood(name, key[-1:])]
+    if not choices:
+        return f"{problem}. Set {'.'.join(parents)} as a whole."
     if ":" in name or "=" in name:
         return f"{problem}. Write `key: value`, with a space after the colon."
     if name.isdigit():
@@ -52,8 +54,6 @@ def unknown_key(parents: list[str], name: str, choices: list[str]) -> str:
         return f"{problem}; did you mean {'.'.join(nearest)}?"
     if guess := closest(name, choices):
         return f"{problem}; did you mean {guess}?"
-    if not choices:
-        return f"{problem}. Set {'.'.join(parents)} as a whole."
     return f"{problem}. The keys here are {', '.join(choices)}."
 
 

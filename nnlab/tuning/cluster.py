@@ -16,7 +16,7 @@ from nnlab.compute.threads import core_count
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.version import VERSION
 from nnlab.experiment.workbench import Outcome, TrainingSet, Workbench
-from nnlab.tuning.jobs import Job, Listener, failed, run_job
+from nnlab.tuning.jobs import Job, Listener, run_job
 
 try:
     import distributed
@@ -53,10 +53,14 @@ class ClusterExecutor:
         with suppress(Exception):  # the cluster may be gone, and its memory with it
             if self.client.status == "running":
                 self.client.run(_forget, self.token, on_error="ignore")
+        # Closing the client of a lost scheduler logs a traceback, which adds nothing.
+        dask_log = logging.getLogger("distributed.client")
+        disabled, dask_log.disabled = dask_log.disabled, True
         self.client.close()
+        dask_log.disabled = disabled
 
     def __call__(self, jobs: Sequence[Job], listener: Listener) -> None:
-        waiting = iter(jobs)
+        waiting, news = iter(jobs), threading.Event()
         running: dict[Any, Job] = {}
         try:
             while True:
@@ -64,11 +68,12 @@ class ClusterExecutor:
                 room = 0 if listener.out_of_time() else self._threads() - len(running)
                 for job in itertools.islice(waiting, max(room, 0)):
                     call = _run, VERSION, self.token, self.rows, pickle.dumps(job)
-                    running[self.client.submit(*call, pure=False)] = job
+                    running[future := self.client.submit(*call, pure=False)] = job
+                    future.add_done_callback(lambda _: news.set())
                 if not running:
                     return
-                with suppress(TimeoutError):
-                    distributed.wait(list(running), timeout=0.5, return_when="FIRST_COMPLETED")
+                news.wait(timeout=0.5)
+                news.clear()
                 listener.still_working()
                 for future in [future for future in running if future.done()]:
                     job = running.pop(future)
@@ -86,12 +91,13 @@ class ClusterExecutor:
         try:
             return list(future.result())
         except distributed.KilledWorker:
-            return failed(job, "Each worker that tried it died, perhaps for lack of memory.")
-        except Exception as error:
-            raise self._lost(error) from None
+            error = "Each worker that tried it died, perhaps for lack of memory."
+            return [Outcome(error=error)] * len(job.trials)
+        except Exception as failure:
+            raise self._lost(failure) from None
 
-    def _lost(self, error: BaseException) -> RunError:
-        return RunError(
+    def _lost(self, error: BaseException) -> ConnectionError:
+        return ConnectionError(
             f"The cluster at {self.address} failed: {error or type(error).__name__}. Check that "
             f"the scheduler is up, and that every worker has nnlab {VERSION} installed."
         )

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from nnlab.compute.threads import using_threads
 from nnlab.config.schema import Config
-from nnlab.core.errors import NnlabError
 from nnlab.core.progress import Progress, silent
 from nnlab.experiment.workbench import Outcome, Workbench, group_key, preparation_key
 from nnlab.tuning.space import Trial
@@ -43,30 +42,21 @@ Executor = Callable[[Sequence[Job], Listener], None]
 
 def in_groups(trials: Sequence[Trial]) -> list[list[Trial]]:
     """Trials that are fitted together, ordered so that each preparation is made once."""
-    preparations: dict[str, dict[object, list[Trial]]] = {}
+    preparations: dict[str, dict[str, list[Trial]]] = {}
     for trial in trials:
         groups = preparations.setdefault(preparation_key(trial.config), {})
-        alone = trial.config.model.epoch_count()
-        groups.setdefault(trial if alone else group_key(trial.config), []).append(trial)
+        groups.setdefault(group_key(trial.config), []).append(trial)
     return [group for groups in preparations.values() for group in groups.values()]
 
 
 def run_job(bench: Workbench, job: Job, threads: int, progress: Progress = silent) -> list[Outcome]:
     """One outcome a trial. Checkpoints are pickled, so that they travel and have a known size."""
     checkpoint = job.checkpoint and pickle.loads(job.checkpoint)
-    try:
-        with using_threads(threads):
-            outcomes = bench.validate(
-                job.configs, progress=progress, until_epoch=job.until_epoch, checkpoint=checkpoint
-            )
-    except (NnlabError, MemoryError) as error:
-        return failed(job, str(error) or "Out of memory.")
+    with using_threads(threads):
+        outcomes = bench.validate(
+            job.configs, progress=progress, until_epoch=job.until_epoch, checkpoint=checkpoint
+        )
     return [
         each if each.checkpoint is None else replace(each, checkpoint=pickle.dumps(each.checkpoint))
         for each in outcomes
     ]
-
-
-def failed(job: Job, error: str) -> list[Outcome]:
-    outcome = Outcome(folds=[], error=error, seconds=0.0, best_epoch=None, checkpoint=None)
-    return [outcome] * len(job.trials)

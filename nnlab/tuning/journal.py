@@ -75,3 +75,4 @@ def sole_use(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+    Path(lock.lock_file).unlink(missing_ok=True)  # only now that there is nothing left to guard

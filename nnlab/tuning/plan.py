@@ -60,11 +60,6 @@ class Plan:
     def keys(self) -> list[str]:
         return [str(key) for key in self.space.kinds]
 
-    @property
-    def name(self) -> str:
-        path = self.shared.data.path
-        return f"{Path(path).name.split('.')[0] if isinstance(path, str) else 'arrays'}-sweep"
-
     def to_json(self, fingerprint: str) -> str:
         tree = self.draft.tree | {"data": plain(self.shared.data)}  # which leaves out any arrays
         saved = {"config": tree, "retyped": self.draft.retyped, "data": fingerprint}

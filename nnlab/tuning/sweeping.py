@@ -18,6 +18,7 @@ from nnlab.data.loading import load_dataset
 from nnlab.experiment.training import conclude
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.runs.folder import new_run_folder, write_atomically
+from nnlab.runs.record import Record
 from nnlab.runs.writing import write_run
 from nnlab.tuning.jobs import Executor
 from nnlab.tuning.journal import JOURNAL_FILE, Journal, sole_use
@@ -45,12 +46,12 @@ def sweep(
 ) -> Path:
     """Run the sweep of a config, and return its new folder in `out`."""
     plan = source if isinstance(source, Plan) else load_plan(source, overrides)
-    with new_run_folder(out, plan.name) as folder:
-        run = _Sweep(plan, folder, workers, progress)
+    run = _Sweep(plan, workers, progress)
+    with new_run_folder(out, f"{run.dataset.name}-sweep") as folder:
         executor = run.executor(scheduler)
         with sole_use(folder):
             write_atomically(folder / PLAN_FILE, plan.to_json(run.dataset.fingerprint))
-            run.finish(executor)
+            run.finish(folder, executor)
     return folder
 
 
@@ -67,21 +68,21 @@ def resume(
         return folder
     plan, fingerprint = saved_plan(folder)
     with sole_use(folder):
-        run = _Sweep(plan, folder, workers, progress)
+        run = _Sweep(plan, workers, progress)
         if run.dataset.fingerprint != fingerprint:
             raise InputError(
                 f"The data in {plan.shared.data.path} has changed since {folder} was begun, so "
                 "its trials could not be compared. Restore the data, or start a new sweep."
             )
-        run.finish(run.executor(scheduler))
+        run.finish(folder, run.executor(scheduler))
     return folder
 
 
 class _Sweep:
-    def __init__(self, plan: Plan, folder: Path, workers: int | None, progress: Progress) -> None:
+    def __init__(self, plan: Plan, workers: int | None, progress: Progress) -> None:
         if workers is not None and workers < 1:
             raise InputError(f"workers is {workers}, but must be at least 1.")
-        self.plan, self.folder, self.workers, self.progress = plan, folder, workers, progress
+        self.plan, self.workers, self.progress = plan, workers, progress
         began = time.perf_counter()
         self.dataset = load_dataset(plan.shared.data, plan.shared.seed)
         self.metric = _metric(plan, self.dataset)
@@ -97,32 +98,25 @@ class _Sweep:
 
         return ClusterExecutor(scheduler, self.training)
 
-    def finish(self, executor: AbstractContextManager[Executor]) -> None:
-        with _telling_how_to_resume(self.folder):
-            with executor as execute:
-                journal = Journal(self.folder / JOURNAL_FILE)
-                search = Search(
-                    self.plan, self.metric, journal, execute, self.progress, self.memory
-                )
-                STRATEGIES[self.plan.settings.strategy](self.plan, search)
+    def finish(self, folder: Path, executor: AbstractContextManager[Executor]) -> None:
+        plan = self.plan
+        with _telling_how_to_resume(folder), executor as execute:
+            journal = Journal(folder / JOURNAL_FILE)
+            search = Search(plan, self.metric, journal, execute, self.progress, self.memory)
+            STRATEGIES[plan.settings.strategy](plan, search)
             search.write_table()
-            results = ranked(search.results.values())
-            if results[0].status != "done":
-                raise RunError(
-                    f"Every trial failed; see {self.folder / 'trials.csv'}. "
-                    f"Trial {results[0].trial.number}: {results[0].error}"
-                )
-            self._conclude(results, journal.elapsed)
+        results = ranked(search.results.values())
+        if results[0].status != "done":
+            raise RunError(
+                f"Every trial failed; see {folder / 'trials.csv'}. "
+                f"Trial {results[0].trial.number}: {results[0].error}"
+            )
+        with _telling_how_to_resume(folder):
+            write_run(folder, self._conclude(results, journal.elapsed))
 
-    def _conclude(self, results: list[Result], seconds: float) -> None:
+    def _conclude(self, results: list[Result], seconds: float) -> Record:
         winner, entry = results[0].trial, results[0].entry
-        outcome = Outcome(
-            folds=entry.folds,
-            error=None,
-            seconds=entry.seconds,
-            best_epoch=entry.best_epoch,
-            checkpoint=None,
-        )
+        outcome = Outcome(entry.folds, seconds=entry.seconds, best_epoch=entry.best_epoch)
         config = winner.config.model_copy(update={"refit": True})
         with using_threads(min(self.workers or core_count(), core_count())):
             record = conclude(config, self.dataset, outcome, self.bench, self.progress)
@@ -133,12 +127,11 @@ class _Sweep:
             "hints": edge_hints(results),
             "trials": [result.row() for result in results],
         }
-        record = replace(
+        return replace(
             record,
             seconds={"load": self.loading, "sweep": seconds} | record.seconds,
             extra=record.extra | {"best": winner.values, "sweep": summary},
         )
-        write_run(self.folder, record)
 
 
 def _metric(plan: Plan, dataset: Dataset) -> str:
@@ -158,6 +151,8 @@ def _telling_how_to_resume(folder: Path) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         raise KeyboardInterrupt(advice) from None
+    except ConnectionError as error:
+        raise RunError(f"{error} {advice}") from error
     except OSError as error:
         place = error.filename or folder
         raise RunError(f"{place}: {error.strerror or error}. {advice}") from error

@@ -1,0 +1,206 @@
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import nnlab
+from nnlab.cli.main import main
+from nnlab.config.loading import load_config
+from nnlab.data.loading import load_dataset
+from nnlab.experiment.workbench import Workbench, training_set
+from nnlab.tuning.journal import sole_use
+from nnlab.tuning.sweeping import resume, sweep
+
+SVMS = {"model.C": [0.1, 1, 10], "model.gamma": [0.01, 0.1, 1]}
+MLP = {"type": "mlp", "hidden": 8, "epochs": 9, "batch_size": 32}
+RATES = {"model.optimizer.learning_rate": {"log": [1e-4, 0.1], "steps": 9}}
+ANY_SVM = {"model.C": {"log": [0.01, 100]}, "model.gamma": {"log": [1e-3, 10]}}
+
+
+def trials(run):
+    return run.report["sweep"]["trials"]
+
+
+@pytest.fixture
+def validated(monkeypatch):
+    """The arguments of each call that fits a group of trials."""
+    calls, validate = [], Workbench.validate
+
+    def spy(bench, configs, **options):
+        calls.append({"configs": configs, **options})
+        return validate(bench, configs, **options)
+
+    monkeypatch.setattr(Workbench, "validate", spy)
+    return calls
+
+
+@pytest.mark.parametrize(("metric", "scoring"), [("auto", "accuracy"), ("macro_f1", "f1_macro")])
+def test_a_grid_scores_what_scikit_learn_scores(lab, validated, metric, scoring):
+    config = lab.config(SVMS, metric=metric)
+    run = lab.sweep(config)
+    single = load_config(config)
+    splits = training_set(load_dataset(single.data, 0), single).splits
+    grid = {"svc__C": SVMS["model.C"], "svc__gamma": SVMS["model.gamma"]}
+    peer = GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=splits, scoring=scoring)
+    peer.fit(lab.arrays["x_train"], lab.arrays["y_train"])
+    ours = [trial["validation"] for trial in sorted(trials(run), key=lambda trial: trial["trial"])]
+    assert ours == pytest.approx(peer.cv_results_["mean_test_score"], abs=0.005)
+    assert trials(run)[0]["validation"] == max(ours) > 0.6
+    assert [len(call["configs"]) for call in validated] == [3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("model", "space"),
+    [("svm", SVMS), (MLP | {"patience": 2}, {"model.optimizer.lr": [0.01, 0.1]})],
+)
+def test_the_winners_config_trains_it_again(lab, model, space):
+    run = lab.sweep(lab.config(space, model, {"holdout": 0.25}))
+    again = nnlab.train(run.path / "config.yaml", out=lab.out)
+    assert "sweep:" not in (run.path / "config.yaml").read_text()
+    assert run.report["train"]["n"] == 240
+    for part in ("train", "validation", "test"):
+        assert again.report[part] == run.report[part]
+    assert np.array_equal(again.predict(lab.arrays["x_test"]), run.predict(lab.arrays["x_test"]))
+
+
+def test_test_labels_change_no_trial(lab):
+    config = lab.config(SVMS | {"model.type": ["svm", "linear"]})
+    best, validation, test, scores = lab.verdict(lab.sweep(config).path)
+    lab.save(y_test=np.roll(lab.arrays["y_test"], 1))
+    shuffled = lab.verdict(lab.sweep(config).path)
+    assert (shuffled[0], shuffled[1], shuffled[3]) == (best, validation, scores)
+    assert shuffled[2]["accuracy"] < 0.4 < test["accuracy"]
+
+
+def test_ties_go_to_the_simpler_model(lab):
+    apart = 20 * np.eye(6)[lab.arrays["y_train"]] + lab.arrays["x_train"]
+    lab.save(x_train=apart)
+    run = lab.sweep(lab.config({"model.kernel": ["rbf", "linear"], "model.C": [100, 1, 10]}))
+    assert {trial["validation"] for trial in trials(run)} == {1}
+    assert run.report["best"] == {"model.kernel": "linear", "model.C": 1}
+    assert run.report["sweep"]["hints"] == [
+        "The best model.C, 1, is the smallest tried. Try smaller values."
+    ]
+
+
+def test_regression_prefers_the_least_error_and_no_hint_passes_a_limit(lab):
+    x = lab.arrays["x_train"]
+    config = lab.config({"model.ridge": [1000, 0, 10]}, "linear")
+    config["data"] = {"x": x, "y": x @ np.arange(6.0)}
+    run = lab.sweep(config)
+    assert [trial["values"]["model.ridge"] for trial in trials(run)] == [0, 10, 1000]
+    assert (run.report["sweep"]["metric"], run.report["sweep"]["hints"]) == ("rmse", [])
+    config["sweep"]["metric"] = "accuracy"
+    with pytest.raises(nnlab.InputError, match="rmse, mae, r2"):
+        lab.sweep(config)
+    assert list(lab.out.iterdir()) == [run.path]
+
+
+def test_a_trial_that_diverges_is_recorded_and_never_ranked(lab):
+    model = MLP | {"optimizer": "sgd"}
+    run = lab.sweep(lab.config({"model.optimizer.learning_rate": [1e30, 0.1]}, model))
+    with (run.path / "trials.csv").open() as file:
+        good, bad = csv.DictReader(file)
+    assert (good["status"], good["model.optimizer.learning_rate"]) == ("done", "0.1")
+    assert (bad["status"], bad["validation"]) == ("failed", "")
+    assert "diverged" in bad["error"].lower()
+
+    hopeless = lab.file(lab.config({"model.optimizer.learning_rate": [1e30, 1e31]}, model))
+    result = CliRunner().invoke(main, ["sweep", hopeless, "--out", lab.out])
+    assert result.exit_code == 1 and "Every trial failed" in result.stderr
+
+
+def test_halving_continues_the_best_and_scores_them_as_a_grid_does(lab, validated):
+    halved = trials(lab.sweep(lab.config(RATES, MLP, strategy="halving"), workers=1))
+    stages = [(call["until_epoch"], bool(call["checkpoint"])) for call in validated]
+    assert stages == [(3, False)] * 9 + [(None, True)] * 3
+    assert [(t["status"], t["epochs"]) for t in halved] == [("done", 9)] * 3 + [("stopped", 3)] * 6
+    grid = {t["trial"]: t["validation"] for t in trials(lab.sweep(lab.config(RATES, MLP)))}
+    assert all(trial["validation"] == grid[trial["trial"]] for trial in halved[:3])
+    assert min(trial["trial"] for trial in halved[:3]) > 3  # the tiny rates were stopped
+
+
+@pytest.mark.parametrize("strategy", ["grid", "random", "tpe", "halving"])
+def test_a_spent_budget_still_gives_a_finished_winner(lab, strategy):
+    run = lab.sweep(lab.config(RATES, MLP, strategy=strategy, time=1e-6), workers=1)
+    assert [(trial["status"], trial["epochs"]) for trial in trials(run)] == [("done", 9)]
+
+
+def test_a_budget_alone_draws_until_the_space_is_used_up(lab):
+    space = {"model.ridge": list(range(40))}
+    assert len(trials(lab.sweep(lab.config(space, "linear", strategy="random", time="1h")))) == 40
+    assert len(trials(lab.sweep(lab.config(SVMS, strategy="tpe", time="1h")))) == 9
+
+
+def test_tpe_learns_where_to_look(lab):
+    run = lab.sweep(lab.config(ANY_SVM, strategy="tpe", trials=30))
+    scores = [
+        trial["validation"] for trial in sorted(trials(run), key=lambda trial: trial["trial"])
+    ]
+    assert len(scores) == 30
+    assert np.mean(scores[-12:]) > np.mean(scores[:8])
+
+
+def interrupted(lab, config, after):
+    def progress(stage, done, total, detail=""):
+        if done >= after:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt, match="nnlab sweep --resume"):
+        sweep(config, out=lab.out / "broken", workers=1, progress=progress)
+    [folder] = (lab.out / "broken").iterdir()
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("space", "model", "options"),
+    [
+        (SVMS, "svm", {}),
+        (ANY_SVM, "svm", {"strategy": "random", "trials": 12}),
+        (ANY_SVM, "svm", {"strategy": "tpe", "trials": 14}),
+        (RATES, MLP, {"strategy": "halving"}),
+    ],
+    ids=["grid", "random", "tpe", "halving"],
+)
+def test_resuming_after_a_torn_write_gives_the_unbroken_result(lab, space, model, options):
+    config = lab.config(space, model, **options)
+    whole = lab.sweep(config).path
+    folder = interrupted(lab, config, after=10 if options else 6)
+    *kept, torn = lab.journal(folder)
+    (folder / "journal.jsonl").write_text("\n".join([*kept, torn[:40]]))
+    moved = shutil.move(folder, lab.out / "moved")
+    assert lab.verdict(resume(moved, workers=2)) == lab.verdict(whole)
+    assert lab.journal(moved)[: len(kept)] == kept
+    assert len(lab.journal(moved)) == len(lab.journal(whole))
+
+
+def test_resuming_is_refused_when_it_would_mislead(lab):
+    folder = interrupted(lab, lab.config(SVMS), after=3)
+    with pytest.raises(nnlab.InputError, match="another process"), sole_use(folder):
+        resume(folder)
+    lab.save(x_train=lab.arrays["x_train"] + 1)
+    with pytest.raises(nnlab.InputError, match=r"points\.npz has changed"):
+        resume(folder)
+    (folder / "sweep.json").write_text("{")
+    with pytest.raises(nnlab.InputError, match="damaged"):
+        resume(folder)
+
+
+def test_the_command(lab):
+    def command(*arguments):
+        return CliRunner().invoke(main, ["sweep", *arguments, "--out", lab.out])
+
+    config = lab.file(lab.config(SVMS))
+    assert command(config, "--dry-run").stdout.endswith("9 trials.\n")
+    assert not lab.out.exists()
+    report = json.loads(command(config, "--json", "--set", "model.kernel=linear").stdout)
+    assert len(report["sweep"]["trials"]) == 3
+    assert json.loads(command("--resume", "latest", "--json").stdout) == report
+    assert [command(*wrong).exit_code for wrong in ([], [config, "--resume", "latest"])] == [2, 2]
