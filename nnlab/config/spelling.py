@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
+from unicodedata import normalize
 
 # Each counts only where its meaning is one of the choices.
 SYNONYMS = {
@@ -56,4 +57,4 @@ def closest(word: str, choices: Collection[str]) -> str | None:
 
 
 def _fold(word: str) -> str:
-    return re.sub(r"[\s_-]", "", word).lower()
+    return re.sub(r"[\s_-]", "", normalize("NFKC", word)).lower()

@@ -52,7 +52,8 @@ def read_yaml(content: bytes | str, origin: str, *, numbered: bool = True) -> An
         context = f" {error.context} from line {begun.line + 1}" if begun and numbered else ""
         raise InputError(
             f"{reader.place(error.problem_mark)}: not valid YAML: {error.problem}{context}. "
-            "Check the brackets and quotes, put a space after each colon, and indent with spaces."
+            "Check the brackets and quotes, put a plain space after each colon, and indent with "
+            "spaces, not tabs."
         ) from None
     except (yaml.YAMLError, UnicodeError):
         raise InputError(f"{origin}: not UTF-8 text. A config is YAML, saved as UTF-8.") from None

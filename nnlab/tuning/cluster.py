@@ -16,7 +16,7 @@ from nnlab.compute.threads import core_count
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.version import VERSION
 from nnlab.experiment.workbench import Outcome, TrainingSet, Workbench
-from nnlab.tuning.jobs import Job, Listener, run_job
+from nnlab.tuning.jobs import Job, Listener, Share, run_job
 
 try:
     import distributed
@@ -119,7 +119,8 @@ def _run(version: str, token: str, rows: bytes, pickled: bytes) -> list[Outcome]
             if limit := worker.memory_manager.memory_limit:
                 memory = min(memory, limit * 3 // 4)  # Dask pauses a worker at 80%
             _benches[token] = Workbench(pickle.loads(rows), memory)
-        return run_job(_benches[token], job, min(worker.state.nthreads, core_count()))
+        bench = _benches[token]
+        return run_job(bench, job, Share(min(worker.state.nthreads, core_count()), bench.memory))
 
 
 def _forget(token: str) -> None:

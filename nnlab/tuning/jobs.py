@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from nnlab.compute.threads import using_threads
 from nnlab.config.schema import Config
@@ -25,6 +25,13 @@ class Job:
     @property
     def epochs(self) -> int | None:
         return self.until_epoch or self.trials[0].config.model.epoch_count()
+
+
+class Share(NamedTuple):
+    """How much of a machine one job may use."""
+
+    threads: int
+    memory: int
 
 
 class Listener(Protocol):
@@ -49,10 +56,11 @@ def in_groups(trials: Sequence[Trial]) -> list[list[Trial]]:
     return [group for groups in preparations.values() for group in groups.values()]
 
 
-def run_job(bench: Workbench, job: Job, threads: int, progress: Progress = silent) -> list[Outcome]:
+def run_job(bench: Workbench, job: Job, share: Share, progress: Progress = silent) -> list[Outcome]:
     """One outcome a trial. Checkpoints are pickled, so that they travel and have a known size."""
     checkpoint = job.checkpoint and pickle.loads(job.checkpoint)
-    with using_threads(threads):
+    bench.memory = share.memory
+    with using_threads(share.threads):
         outcomes = bench.validate(
             job.configs, progress=progress, until_epoch=job.until_epoch, checkpoint=checkpoint
         )

@@ -13,7 +13,7 @@ from typing import Self
 
 from nnlab.compute.threads import core_count
 from nnlab.experiment.workbench import TrainingSet, Workbench
-from nnlab.tuning.jobs import Job, Listener, run_job
+from nnlab.tuning.jobs import Job, Listener, Share, run_job
 from nnlab.tuning.worker import Worker
 
 log = logging.getLogger("nnlab")
@@ -37,7 +37,7 @@ class LocalExecutor:
         self.waiting: deque[Job] = deque()  # networks, for whoever is free
         self.running = 0  # of those, in workers
         self.places = 1  # how many may run at once
-        self.threads = 1  # for each of them
+        self.share = Share(self.cores, memory)  # for each of them
         self.error: Exception | None = None
         self.closed = False
         self.seconds = 0.0  # that networks have taken here
@@ -58,9 +58,10 @@ class LocalExecutor:
         self.listener = listener
         for job in jobs:
             if not job.epochs and not listener.out_of_time():
-                self._run_here(job, self.cores)
+                self._run_here(job, Share(self.cores, self.memory))
         if networks := [job for job in jobs if job.epochs]:
             self._run_networks(networks)
+        self.bench.memory = self.memory  # all of it again, for the winner's refit
 
     def _run_networks(self, jobs: list[Job]) -> None:
         needed = max(self.bench.memory_needed(job.configs[0]) for job in jobs) + INTERPRETER_BYTES
@@ -71,7 +72,7 @@ class LocalExecutor:
             self.waiting.extend(jobs)
             self._share_out(hire=values > WORTHWHILE_VALUES)
         while job := self._next_for_here():
-            seconds = self._run_here(job, self.threads)
+            seconds = self._run_here(job, self.share)
             self.seconds += seconds
             with self.changed:
                 ahead = seconds * len(self.waiting)
@@ -84,11 +85,13 @@ class LocalExecutor:
             feeder.start()
             self.workers.append((worker, feeder))
         alive = sum(feeder.is_alive() for _, feeder in self.workers)
-        self.threads = max(1, self.cores // min(self.places, alive + 1))
+        at_once = min(self.places, alive + 1)
+        memory = self.memory // at_once - (INTERPRETER_BYTES if at_once > 1 else 0)
+        self.share = Share(max(1, self.cores // at_once), memory)
         self.changed.notify_all()
 
-    def _run_here(self, job: Job, threads: int) -> float:
-        outcomes = run_job(self.bench, job, threads, self._heartbeat)
+    def _run_here(self, job: Job, share: Share) -> float:
+        outcomes = run_job(self.bench, job, share, self._heartbeat)
         self.listener.finished(job, outcomes)
         return outcomes[0].seconds
 
@@ -132,7 +135,7 @@ class LocalExecutor:
 
     def _run_in(self, worker: Worker, job: Job) -> None:
         try:
-            self.listener.finished(job, worker.ask(job, self.threads))
+            self.listener.finished(job, worker.ask(job, self.share))
         except EOFError:
             self.waiting.appendleft(job)
             raise

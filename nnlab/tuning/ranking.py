@@ -30,9 +30,13 @@ class Result:
         scores = [fold[self.metric] for fold in self.entry.folds]
         return scores if all(map(math.isfinite, scores)) else []
 
-    @property
+    @cached_property
     def validation(self) -> float | None:
         return statistics.fmean(self.scores) if self.scores else None
+
+    @cached_property
+    def spread(self) -> float | None:
+        return statistics.stdev(self.scores) if len(self.scores) > 1 else None
 
     @property
     def status(self) -> str:
@@ -63,7 +67,7 @@ class Result:
             "values": self.trial.values,
             "status": self.status,
             "validation": self.validation,
-            "spread": statistics.stdev(self.scores) if len(self.scores) > 1 else None,
+            "spread": self.spread,
             "epochs": epochs if self.scores else None,
             "seconds": round(self.seconds, 4),
             "error": self.error,

@@ -9,7 +9,9 @@ from nnlab.tuning.ranking import ranked
 from nnlab.tuning.search import Search
 
 BATCH = 32  # random trials drawn at a time under a time budget
-REDUCTION = 3  # halving keeps one trial in this many, and trains it this many times as long
+# Halving keeps one trial in this many, and trains it this many times as long. On the MNIST example
+# the usual 3 takes half as many epochs again, for much the same winner.
+REDUCTION = 4
 
 
 def in_order(plan: Plan, search: Search) -> None:

@@ -120,8 +120,8 @@ def test_a_trial_that_diverges_is_recorded_and_never_ranked(lab):
 def test_halving_continues_the_best_and_scores_them_as_a_grid_does(lab, validated):
     halved = trials(lab.sweep(lab.config(RATES, MLP, strategy="halving"), workers=1))
     stages = [(call["until_epoch"], bool(call["checkpoint"])) for call in validated]
-    assert stages == [(3, False)] * 9 + [(None, True)] * 3
-    assert [(t["status"], t["epochs"]) for t in halved] == [("done", 9)] * 3 + [("stopped", 3)] * 6
+    assert stages == [(2, False)] * 9 + [(None, True)] * 3
+    assert [(t["status"], t["epochs"]) for t in halved] == [("done", 9)] * 3 + [("stopped", 2)] * 6
     grid = {t["trial"]: t["validation"] for t in trials(lab.sweep(lab.config(RATES, MLP)))}
     assert all(trial["validation"] == grid[trial["trial"]] for trial in halved[:3])
     assert min(trial["trial"] for trial in halved[:3]) > 3  # the tiny rates were stopped

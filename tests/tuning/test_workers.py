@@ -9,7 +9,6 @@ import psutil
 import pytest
 
 import nnlab
-from nnlab.compute.threads import core_count
 from nnlab.tuning import local
 from nnlab.tuning.sweeping import sweep
 from nnlab.tuning.worker import Worker
@@ -51,7 +50,7 @@ def test_workers_share_the_cores_and_change_no_score(lab, sent, monkeypatch):
     assert not sent
     monkeypatch.setattr(local, "WORTHWHILE_VALUES", 0)
     assert lab.verdict(lab.sweep(config, workers=3).path) == lab.verdict(alone.path)
-    assert {threads for _, _, threads in sent} == {1} or core_count() > 2
+    assert {share.threads for _, _, share in sent} == {1}
     assert all(worker.process.poll() is not None for worker, _, _ in sent)
 
 
