@@ -31,6 +31,7 @@ class ClusterExecutor:
     def __init__(self, address: str, training: TrainingSet) -> None:
         self.address = address
         try:
+            distributed.comm.get_address_host_port(address)  # a Client hangs on a malformed one
             self.client: Any = distributed.Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False
             )

@@ -1,6 +1,7 @@
 """Trials in other processes: on this machine, and on a Dask cluster that the test starts."""
 
 import json
+import socket
 import subprocess
 import sys
 import time
@@ -147,3 +148,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(lab, cluster):
     lab.save()
     with pytest.raises(nnlab.RunError, match=r"cluster at .* failed.*--resume"):
         sweep(config, out=lab.out, scheduler=address, progress=killing(scheduler))
+
+
+def test_a_wrong_scheduler_address_leaves_nothing_behind(lab, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("nnlab.tuning.cluster.CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        own = f"127.0.0.1:{deaf.getsockname()[1]}"
+        for address in (own, f"tpc://{own}", "127.0.0.1"):
+            with pytest.raises(nnlab.InputError, match="No Dask scheduler answers"):
+                lab.sweep(lab.config(RATES, MLP), scheduler=address)
+    assert not list(lab.out.iterdir())
