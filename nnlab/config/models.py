@@ -137,7 +137,7 @@ class Network(Descent):
     dropout: Dropout = Field(default_factory=Dropout)
     """A bare number means the hidden layers."""
     weight_decay: NonNegative = 0.0
-    """Adds this times each weight to its gradient; with Adam, to its step (AdamW)."""
+    """Adds this times each weight to its gradient. Biases are left alone."""
     max_norm: Positive | None = None
     """The greatest length of a unit's incoming weight vector."""
     label_smoothing: Share = 0.0
@@ -176,7 +176,7 @@ class Cnn(Network):
     epochs: Annotated[int, Field(ge=1, le=10_000_000)] = 15
     """Passes over the training rows."""
     weight_decay: NonNegative = 0.005
-    """Adds this times each weight to its gradient; with Adam, to its step (AdamW)."""
+    """Adds this times each weight to its gradient. Biases are left alone."""
     label_smoothing: Share = 0.2
     """The share of each label that is spread evenly over all classes."""
 

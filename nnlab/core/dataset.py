@@ -4,13 +4,14 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
 from nnlab.core.arrays import Array
+from nnlab.core.saved import Saved
 
 Task = Literal["classification", "regression"]
 Label = bool | int | float | str
 
 
 @dataclass(frozen=True)
-class Layout:
+class Layout(Saved):
     """What the columns and labels mean. It is saved with the model, to read new rows alike."""
 
     task: Task
@@ -21,6 +22,7 @@ class Layout:
     targets: tuple[str, ...] = ()  # the target columns' names; in regression, one for each output
     classes: tuple[Label, ...] = ()  # the training rows' labels, as the data spells them
     class_names: tuple[str, ...] = ()  # for reports, where a known set names its numbered classes
+    pixel_range: tuple[float, float] = (0, 255)  # black and white in the training images
 
 
 @dataclass(frozen=True)

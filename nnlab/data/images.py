@@ -4,6 +4,9 @@ import math
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
+
+from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.data.table import Table
 
@@ -42,3 +45,9 @@ def image_shape(
             f"{x.source} has {x.width:,} in a row. Give channels, height and width."
         )
     return setting
+
+
+def pixel_range(x: Array) -> tuple[float, float]:
+    """The values of black and white: 0 and 255, unless the pixels are on another scale."""
+    low, high = min(float(np.nanmin(x)), 0), float(np.nanmax(x))
+    return (0, 255) if low == 0 and 127 < high <= 255 else (low, high)

@@ -16,7 +16,7 @@ from nnlab.data.catalogue import SETS, Known
 from nnlab.data.cells import listing
 from nnlab.data.columns import encode_inputs, learn_columns
 from nnlab.data.files import digest
-from nnlab.data.images import flattened, image_shape
+from nnlab.data.images import flattened, image_shape, pixel_range
 from nnlab.data.matching import inputs_like, rows_like
 from nnlab.data.parts import Part
 from nnlab.data.readers.arrays import from_python
@@ -58,6 +58,8 @@ def load_dataset(settings: Data, seed: int) -> Dataset:
         names = targets.class_names(classes, known.class_names)
         layout = replace(layout, classes=classes, class_names=names)
     train = Rows(encode_inputs(x, layout), *targets.encode_targets(y, layout))
+    if image:
+        layout = replace(layout, pixel_range=pixel_range(train.x))
     return _dataset(name, layout, train, test and rows_like(test, layout), notes + left_out)
 
 

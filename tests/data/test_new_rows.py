@@ -83,3 +83,11 @@ def test_pictures(images, layout, tmp_path, write):
         read_inputs(paths[0], layout)
     with pytest.raises(InputError, match=r"cut\.png"):
         read_inputs(write(paths[0].read_bytes()[:90], "cut.png"), images)
+
+
+@pytest.mark.parametrize(("black", "white"), [(0, 1), (-1, 1), (0, 16)])
+def test_pictures_take_the_scale_of_the_training_images(black, white, load, tmp_path):
+    shades = np.linspace(black, white, 16).reshape(4, 2, 2)
+    layout = load(x=shades, y=[0, 1, 0, 1], test=None).layout
+    Image.fromarray(np.uint8([[0, 255], [255, 0]])).save(tmp_path / "p.png")
+    assert read_inputs(tmp_path / "p.png", layout).tolist() == [[black, white, white, black]]

@@ -45,7 +45,7 @@ def few_digits(digits):
 def test_svms_give_e1071s_answers(name, model, accuracy, vectors, real_data, run):
     report = run(data=str(real_data(name)), validation="none", model=SVM | model).report
     assert report["test"]["accuracy"] == pytest.approx(accuracy, abs=0.002)
-    assert report["model"]["support_vectors"] == pytest.approx(vectors, rel=0.01)
+    assert report["facts"]["support_vectors"] == pytest.approx(vectors, rel=0.01)
 
 
 @pytest.mark.parametrize(

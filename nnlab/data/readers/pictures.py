@@ -28,7 +28,9 @@ def picture_files(source: object) -> list[Path]:
 def read_pictures(paths: list[Path], layout: Layout) -> Array:
     if layout.image is None or layout.image[0] not in _MODES:
         raise InputError(f"{paths[0]} is a picture, but this model was trained on a table.")
-    return np.stack([_pixels(path, *layout.image) for path in paths])
+    pixels = np.stack([_pixels(path, *layout.image) for path in paths])
+    black, white = layout.pixel_range
+    return pixels if (black, white) == (0, 255) else black + pixels / 255 * (white - black)
 
 
 def _pixels(path: Path, channels: int, height: int, width: int) -> Array:

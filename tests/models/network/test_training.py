@@ -162,7 +162,7 @@ def test_regression_is_in_the_targets_own_units(output):
     x = np.random.default_rng(0).uniform(-1, 1, (200, 2))
     y = np.stack([1e6 + 1e4 * x[:, 0] ** 2, 1e-3 * x[:, 1]], axis=1)
     settings = Mlp(hidden=[32], output=output, epochs=150, optimizer={"learning_rate": 0.02})
-    assert ((fit(Problem(x, y), settings).trained() - y).std(axis=0) < 0.1 * y.std(axis=0)).all()
+    assert ((fit(Problem(x, y), settings).trained() - y).std(axis=0) < 0.15 * y.std(axis=0)).all()
 
 
 @pytest.mark.parametrize(

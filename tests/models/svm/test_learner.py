@@ -96,7 +96,7 @@ def test_imbalance_and_class_weights(weights):
 def test_unscaled_columns_far_from_zero(rows):
     x, y = blobs(rows, 4, 3)
     x = x * [1, 100, 1e3, 0.01] + [1e6, 0, 5e4, 3]
-    assert_agree(fit(x, y, gamma=1e-5), libsvm(x, y, gamma=1e-5), x, atol=0.02)
+    assert_agree(fit(x, y, gamma=1e-6, C=1), libsvm(x, y, gamma=1e-6, C=1), x)
 
 
 def test_overlapping_classes_at_a_huge_cost():

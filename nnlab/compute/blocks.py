@@ -1,0 +1,77 @@
+"""Large array operations, done block by block on all threads."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nnlab.compute.jit import compiled
+from nnlab.compute.threads import parallel, pieces
+from nnlab.core.arrays import Array
+
+IN_CACHE = 1 << 17  # elements that stay in a core's own cache from one pass to the next
+WORTH_SHARING = 6_000_000  # multiplications that take longer than waking a thread
+
+
+def map_rows(function: Callable[[Array], Array], x: Array, rows_at_once: int) -> Array:
+    """Apply a function of rows to few at a time, so that its temporary arrays stay small."""
+    parts = pieces(len(x), rows_at_once)
+    if len(parts) == 1:
+        return function(x)
+    sample = function(x[:1])
+    out = np.empty((len(x), *sample.shape[1:]), sample.dtype)
+    parallel(lambda rows: np.copyto(out[rows], function(x[rows])), parts)
+    return out
+
+
+def rows_in_cache(x: Array) -> int:
+    return max(IN_CACHE * len(x) // max(x.size, 1), 1)
+
+
+def product(a: Array, b: Array, out: Array | None = None) -> Array:
+    """a @ b. The longer side of the result is cut, which repeats the least work."""
+    rows, columns = len(a), b.shape[1]
+    if out is None:
+        out = np.empty((rows, columns), np.result_type(a, b))
+    if a.size * columns < 2 * WORTH_SHARING:
+        np.matmul(a, b, out=out)
+    elif rows >= columns:
+        most = min(max(4 * columns, 1024), (rows + 1) // 2)
+        parallel(lambda part: np.matmul(a[part], b, out=out[part]), pieces(rows, most))
+    else:
+        parts = pieces(columns, min(max(4 * rows, 1024), (columns + 1) // 2), multiple=16)
+        parallel(lambda part: np.matmul(a, b[:, part], out=out[:, part]), parts)
+    return out
+
+
+def symmetric(
+    size: int, dtype: DTypeLike, fill: Callable[[slice, slice, Array], object], tile: int = 512
+) -> Array:
+    """A symmetric matrix, of which `fill(rows, columns, out)` computes only the upper tiles."""
+    out = np.empty((size, size), dtype)
+    parts = pieces(size, tile, multiple=16)
+
+    def fill_and_mirror(place: tuple[slice, slice]) -> None:
+        rows, columns = place
+        fill(rows, columns, out[rows, columns])
+        if rows != columns:
+            _mirror(out, rows.start, rows.stop, columns.start, columns.stop)
+
+    parallel(fill_and_mirror, [(a, b) for i, a in enumerate(parts) for b in parts[i:]])
+    return out
+
+
+def gram(a: Array) -> Array:
+    """a @ a.T: the inner products of all rows."""
+    tile = min(max(len(a) // 4, 256), 1024)
+    return symmetric(len(a), a.dtype, lambda i, j, out: np.matmul(a[i], a[j].T, out=out), tile)
+
+
+@compiled
+def _mirror(matrix: Array, top: int, bottom: int, left: int, right: int) -> None:
+    for band in range(top, bottom, 32):
+        source = matrix[band : min(band + 32, bottom), left:right]
+        for j in range(right - left):
+            target = matrix[left + j, band:]
+            for i in range(len(source)):
+                target[i] = source[i, j]

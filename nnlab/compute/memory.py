@@ -1,0 +1,50 @@
+"""How much memory a job may take, and arrays that suit vector registers."""
+
+import math
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import psutil
+from numpy.typing import DTypeLike
+
+from nnlab.core.arrays import Array
+
+CGROUP = Path("/sys/fs/cgroup")
+CACHE_LINE = 64
+
+
+def memory_budget(setting: int | Literal["auto"]) -> int:
+    """Bytes: as set, or three quarters of what is free."""
+    if setting != "auto":
+        return int(setting)
+    return min([psutil.virtual_memory().available, *container_room(CGROUP)]) * 3 // 4
+
+
+def container_room(root: Path) -> list[int]:
+    """What is left under a container's limit, in either version of cgroups."""
+    held = psutil.Process().memory_info().rss
+    limits = [root / "memory.max", root / "memory/memory.limit_in_bytes"]
+    texts = [path.read_text().strip() for path in limits if path.exists()]
+    return [max(int(text) - held, 0) for text in texts if text.isdigit()]
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """`np.empty`, starting on a cache line: a vector load across two lines costs double."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class Buffers:
+    """Arrays kept from one call to the next, since fresh memory costs a page fault a page."""
+
+    def __init__(self) -> None:
+        self._flat: dict[str, Array] = {}
+
+    def __call__(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        size, flat = math.prod(shape), self._flat.get(name)
+        if flat is None or len(flat) < size or flat.dtype != dtype:
+            flat = self._flat[name] = aligned_empty((size,), dtype)
+        return flat[:size].reshape(shape)

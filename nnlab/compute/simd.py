@@ -1,0 +1,144 @@
+"""Vectors of numbers that stay in registers, for compiled loops.
+
+The compiler vectorises a long plain loop by itself, but not a short one over channels, nor one
+that should hold its running sums in registers. Such loops use these vectors, with `+`, `-` and
+`*`. The code is portable LLVM, which picks the machine's own instructions.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16  # a cache line of float32
+INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, element: Any, lanes: int) -> None:
+        self.element, self.lanes = element, lanes
+        super().__init__(f"Vector({element}, {lanes})")
+
+
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.element).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+register_model(Vector)(_VectorModel)
+
+
+def _zeros(_: Any, like: Any, lanes: Any) -> Any:
+    """zeros(array, lanes): a vector of the array's element type."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+    vector = Vector(like.dtype, lanes.literal_value)
+    return vector(like, lanes), lambda context, *_: context.get_value_type(vector)(None)
+
+
+def _load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """load(array, index, lanes): along the contiguous last axis, with zeros past its end."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+    vector = Vector(array.dtype, lanes.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        zero = context.get_value_type(vector)(None)
+        place = _place(context, builder, signature, values, zero.type)
+        return _call(builder, "load", vector, zero.type, [*place, zero])
+
+    return vector(array, index, lanes), generate
+
+
+def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """store(array, index, vector): along the contiguous last axis, up to its end."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        place = _place(context, builder, signature, values, values[2].type)
+        _call(builder, "store", vector, ir.VoidType(), [values[2], *place])
+
+    return (types.none(array, index, vector), generate) if vector.element == array.dtype else None
+
+
+def _place(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> list[Any]:
+    """The address of array[index], its alignment, and a mask of the lanes inside the array."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, values[0])
+    index = [
+        context.cast(builder, value, kind, types.intp)
+        for value, kind in zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
+    ]
+    address = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    left = builder.sub(cgutils.unpack_tuple(builder, array.shape)[-1], index[-1])
+    lane = ir.VectorType(INT32, vector.count)(list(range(vector.count)))
+    inside = builder.icmp_signed("<", lane, _repeat(builder, builder.trunc(left, INT32), lane.type))
+    return [builder.bitcast(address, vector.as_pointer()), INT32(4), inside]
+
+
+def _call(builder: Any, verb: str, vector: Vector, returns: Any, arguments: list[Any]) -> Any:
+    name = f"llvm.masked.{verb}.v{vector.lanes}f{vector.element.bitwidth}.p0"
+    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _repeat(builder: Any, number: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(ir.Undefined), number, INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT32, vector.count)(None))
+
+
+def _lanewise(operation: Callable[..., Any]) -> Any:
+    """A function of vectors. A plain number among its operands stands in every lane."""
+
+    def typed(_: Any, operands: Any) -> Any:
+        vector = next(kind for kind in operands if isinstance(kind, Vector))
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            def widened(value: Any, kind: Any) -> Any:
+                if kind == vector:
+                    return value
+                number = context.cast(builder, value, kind, vector.element)
+                return _repeat(builder, number, context.get_value_type(vector))
+
+            given = cgutils.unpack_tuple(builder, values[0])
+            return operation(builder, *map(widened, given, operands))
+
+        return vector(operands), generate
+
+    return intrinsic(typed)
+
+
+def _define(symbols: list[Any], instruction: str) -> None:
+    apply = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
+
+    def implementation(a, b):  # type: ignore[no-untyped-def]
+        if isinstance(a, Vector) or isinstance(b, Vector):
+            return lambda a, b: apply((a, b))
+        return None
+
+    for symbol in symbols:
+        overload(symbol)(implementation)
+
+
+zeros: Any = intrinsic(prefer_literal=True)(_zeros)
+load: Any = intrinsic(prefer_literal=True)(_load)
+store: Any = intrinsic(_store)
+# larger((a, b)); where_equal((a, b, value)) and where_positive((a, value)) are 0 in other lanes
+larger = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+where_equal = _lanewise(
+    lambda builder, a, b, value: builder.select(
+        builder.fcmp_ordered("==", a, b), value, a.type(None)
+    )
+)
+where_positive = _lanewise(
+    lambda builder, a, value: builder.select(
+        builder.fcmp_unordered(">", a, a.type(None)), value, a.type(None)
+    )
+)
+_define([operator.add, operator.iadd], "fadd")
+_define([operator.sub, operator.isub], "fsub")
+_define([operator.mul], "fmul")

@@ -1,0 +1,162 @@
+"""Fitting and validating configs on training rows. The test rows never come here."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from nnlab.compute.threads import using_threads
+from nnlab.config.schema import Config
+from nnlab.core.dataset import Dataset, Layout, Rows, Split
+from nnlab.core.errors import NnlabError
+from nnlab.core.progress import Progress, silent
+from nnlab.data.splits import validation_splits
+from nnlab.experiment.footprint import check_fits, footprint
+from nnlab.experiment.preparation import Prepared, learn_pipeline, prepare
+from nnlab.models.base import Fit, Session
+from nnlab.runs.metrics import score
+from nnlab.runs.record import Scores
+
+FINAL = -1  # in place of a split's number: all the training rows
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    layout: Layout
+    rows: Rows
+    splits: list[Split]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one config did in validation."""
+
+    folds: list[Scores] = field(default_factory=list)
+    error: str | None = None
+    seconds: float = 0.0
+    best_epoch: int | None = None  # with patience: how long a refit should train
+    checkpoint: Any = None  # after `until_epoch`: pass it back to continue
+
+
+def training_set(dataset: Dataset, config: Config) -> TrainingSet:
+    splits = validation_splits(dataset.train, dataset.layout, config.validation, config.seed)
+    return TrainingSet(dataset.layout, dataset.train, splits)
+
+
+def preparation_key(config: Config) -> str:
+    """Configs with the same key share scaling, features and inner products."""
+    in_epochs = config.model.epoch_count() is not None
+    return repr((config.scale, config.features, config.augment, config.model.type, in_epochs))
+
+
+def group_key(config: Config) -> str:
+    """Configs with the same key are validated in one call, each fit building on the last."""
+    model = config.model
+    varying = {model.path_key} if model.path_key and not model.epoch_count() else set()
+    return preparation_key(config) + model.model_dump_json(exclude=varying | set(model.unused()))
+
+
+class Workbench:
+    """Keeps the latest preparation of each split, for the next configs that can share it."""
+
+    def __init__(self, training: TrainingSet, memory: int, *, many: bool = True) -> None:
+        self.training, self.memory, self.many = training, memory, many
+        self._key = ""
+        self._prepared: dict[int, Prepared] = {}  # by split number
+
+    def memory_needed(self, config: Config) -> int:
+        try:
+            return sum(footprint(config, self.training.layout, self.training.rows).values())
+        except NnlabError:  # such a config fails before it takes any
+            return 0
+
+    def validate(
+        self,
+        configs: Sequence[Config],
+        *,
+        progress: Progress = silent,
+        until_epoch: int | None = None,
+        checkpoint: Any = None,
+    ) -> list[Outcome]:
+        """A group's outcomes. A failure is an outcome too, so that a sweep can go on."""
+        start = time.perf_counter()
+        try:
+            return self.assess(configs, progress, until_epoch, checkpoint)[0]
+        except (NnlabError, MemoryError) as error:
+            seconds = (time.perf_counter() - start) / len(configs)
+            return [Outcome(error=str(error) or "Out of memory", seconds=seconds)] * len(configs)
+
+    def assess(
+        self,
+        configs: Sequence[Config],
+        progress: Progress,
+        until_epoch: int | None = None,
+        checkpoint: Any = None,
+    ) -> tuple[list[Outcome], Prepared, list[Fit]]:
+        """A group's outcomes, and its fits on the last split."""
+        start, splits = time.perf_counter(), self.training.splits
+        # For each config, what each split gave
+        scores, epochs, states = ([list[Any]() for _ in configs] for _ in range(3))
+        with using_threads():
+            for number, split in enumerate(splits):
+                stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
+                session = Session(stage, progress, until_epoch, checkpoint and checkpoint[number])
+                fits: list[Fit] = []  # frees the last split's before this one's are made
+                prepared = self._prepare(configs[0], split, number)
+                fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
+                for k, (config, fit) in enumerate(zip(configs, fits, strict=True)):
+                    if len(split.held_out):
+                        scores[k].append(self._score(config, prepared, fit, split))
+                    epochs[k].append(fit.facts.get("best_epoch", 0))
+                    states[k].append(fit.checkpoint if until_epoch else None)
+        seconds = (time.perf_counter() - start) / len(configs)
+        outcomes = [
+            Outcome(
+                folds, None, seconds, round(np.mean(best)) or None, paused if until_epoch else None
+            )
+            for folds, best, paused in zip(scores, epochs, states, strict=True)
+        ]
+        return outcomes, prepared, fits
+
+    def final_fit(
+        self, config: Config, epochs: int | None, progress: Progress
+    ) -> tuple[Prepared, Fit]:
+        """On all training rows. With none left to judge by, `epochs` replaces patience."""
+        everything = Split(np.arange(len(self.training.rows)), np.arange(0))
+        model = config.model.model_copy(update={"patience": None}) if epochs else config.model
+        with using_threads():
+            prepared = self._prepare(config, everything, FINAL)
+            [fit] = prepared.learner.fit(
+                [model], prepared.split, Session("refit", progress, epochs)
+            )
+        return prepared, fit
+
+    def _prepare(self, config: Config, split: Split, number: int) -> Prepared:
+        layout, rows, splits = self.training.layout, self.training.rows, self.training.splits
+        needs = footprint(config, layout, rows)
+        check_fits(needs, self.memory)
+        if self._key != (key := preparation_key(config)):
+            self._key, self._prepared = key, {}
+        if number not in self._prepared:
+            many, needed = self.many and number != FINAL, sum(needs.values())
+            kept = len(splits) if many and 2 * len(splits) * needed < self.memory else 1
+            pipeline = learn_pipeline(config, layout, rows, split)
+            twin = next((p for p in self._prepared.values() if p.serves(pipeline, config)), None)
+            if kept == 1:
+                self._prepared.clear()
+            spare = self.memory // kept - needed
+            self._prepared[number] = (
+                replace(twin, split=split)
+                if twin
+                else prepare(config, layout, rows, split, pipeline, memory=spare, many=many)
+            )
+        return self._prepared[number]
+
+    def _score(self, config: Config, prepared: Prepared, fit: Fit, split: Split) -> Scores:
+        rows, predicted = self.training.rows, fit.held_out
+        if config.augment.average:
+            predictor = prepared.predictor(fit.model(), config)
+            predicted = predictor.decide(predictor.outputs(rows.x[split.held_out]))
+        return score(rows.y[split.held_out], predicted, self.training.layout.task)

@@ -1,0 +1,133 @@
+"""Patch features, after Coates and Ng (2011): whitened training patches serve as filters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnlab.compute.blocks import map_rows
+from nnlab.compute.jit import compiled
+from nnlab.compute.simd import larger, load, store, zeros
+from nnlab.compute.unfold import unfold
+from nnlab.config import features
+from nnlab.core.arrays import Array
+from nnlab.core.errors import InputError
+from nnlab.features.step import Step, Term
+
+SAMPLE = 50_000  # patches from which the whitening is learnt
+FLAT_PATCH = 0.003  # added to a patch's variance, as a share of the images', lest noise be blown up
+WHITENING_FLOOR = 0.1  # added to each eigenvalue, for the same reason
+FILTERS_AT_ONCE = 128
+WIDE = 64  # filters in one vector
+
+
+@dataclass(frozen=True)
+class Patches(Step):
+    """Responses are rectified in both signs, pooled with Gaussian weights, and square-rooted."""
+
+    needs_images = True
+
+    size: int
+    noise: float
+    filters: Array  # (patch values, filters), with the whitening folded in
+    bias: Array  # (filters,)
+    threshold: float
+    pool_down: Array  # (grid, patches down)
+    pool_across: Array  # (grid, patches across)
+
+    @classmethod
+    def learn(cls, settings: features.Patches, x: Array, random: np.random.Generator) -> "Patches":
+        size, (_, _, height, width) = settings.size, x.shape
+        if size > min(height, width):
+            raise InputError(
+                f"features.patches.size is {size}, but the images are {height} × {width}: lower it"
+            )
+        windows = np.lib.stride_tricks.sliding_window_view(
+            np.moveaxis(x, 1, -1), (size, size), (1, 2)
+        )
+        places = tuple(random.integers(0, windows.shape[:3], (SAMPLE, 3)).T)
+        patches = np.ascontiguousarray(np.moveaxis(windows[places], 1, -1)).reshape(SAMPLE, -1)
+        noise = FLAT_PATCH * float(patches.var()) + 1e-12
+        _normalise(patches, noise)
+        mean = patches.mean(axis=0, dtype=np.float64)
+        variances, axes = np.linalg.eigh(np.cov(patches, rowvar=False))
+        whitening = axes / np.sqrt(variances + WHITENING_FLOOR) @ axes.T  # ZCA
+
+        # Flat patches, such as a digit's background, would all make the same filter.
+        contrast = np.vecdot(patches, patches).astype(np.float64) + 1e-9
+        chosen = random.choice(SAMPLE, settings.filters, replace=False, p=contrast / contrast.sum())
+        white = (patches[chosen] - mean) @ whitening
+        filters = whitening @ (white / (np.linalg.norm(white, axis=1, keepdims=True) + 1e-12)).T
+        pools = (_pooling(side - size + 1, settings.grid) for side in (height, width))
+        bias = -mean @ filters
+        return cls(
+            size, noise, filters.astype("f", "C"), bias.astype("f"), settings.threshold, *pools
+        )
+
+    @staticmethod
+    def width(settings: features.Patches, shape: tuple[int, ...]) -> int:
+        return 2 * settings.filters * settings.grid**2
+
+    def __call__(self, x: Array) -> Array:
+        return map_rows(self._describe, x, 2)
+
+    def terms(self, before: list[Term]) -> list[Term]:
+        return []
+
+    def _describe(self, images: Array) -> Array:
+        patches = unfold(np.moveaxis(images, 1, -1).astype(np.float32, copy=False), self.size)
+        n, down, across, values = patches.shape
+        patches = patches.reshape(-1, values)
+        _normalise(patches, self.noise)
+        grid, pooled = len(self.pool_down), []
+        for start in range(0, len(self.bias), FILTERS_AT_ONCE):
+            some = slice(start, start + FILTERS_AT_ONCE)
+            count = len(self.bias[some])
+            responses = (patches @ self.filters[:, some]).reshape(n * down, across, count)
+            lines = np.empty((n * down, grid, 2, count), np.float32)
+            _rectify_and_pool(responses, self.bias[some], self.threshold, self.pool_across, lines)
+            cells = self.pool_down @ lines.reshape(n, down, grid * 2 * count)
+            pooled.append(cells.reshape(n, grid * grid * 2 * count))
+        return np.asarray(np.sqrt(np.hstack(pooled)))
+
+
+def _pooling(positions: int, grid: int) -> Array:
+    """(grid, positions): Gaussian weights around evenly spaced centres, cut off far from them."""
+    spacing = positions / grid
+    distances = (np.arange(positions) + 0.5) / spacing - (np.arange(grid)[:, None] + 0.5)
+    weights = np.exp(-2 * distances**2) * (np.abs(distances) <= max(1.25, 1 / spacing))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+
+@compiled
+def _normalise(patches: Array, noise: float) -> None:
+    """Give each patch mean 0 and, unless it is flat, variance 1."""
+    size = patches.shape[1]
+    for i in range(len(patches)):
+        total = squares = np.float32(0)
+        for j in range(size):
+            total += patches[i, j]
+        mean = np.float32(total / size)
+        for j in range(size):
+            squares += (patches[i, j] - mean) * (patches[i, j] - mean)
+        scale = np.float32(1 / np.sqrt(squares / size + noise))
+        for j in range(size):
+            patches[i, j] = (patches[i, j] - mean) * scale
+
+
+@compiled
+def _rectify_and_pool(
+    responses: Array, bias: Array, threshold: float, weights: Array, out: Array
+) -> None:
+    for line in range(len(responses)):
+        for f in range(0, len(bias), WIDE):
+            own_bias = load(bias, (f,), WIDE)
+            upper, lower = threshold - own_bias, -threshold - own_bias
+            for cell in range(len(weights)):
+                above = below = zeros(responses, WIDE)
+                for j in range(weights.shape[1]):
+                    if weights[cell, j] > 0:
+                        response = load(responses, (line, j, f), WIDE)
+                        above += weights[cell, j] * larger((response - upper, 0.0))
+                        below += weights[cell, j] * larger((lower - response, 0.0))
+                store(out, (line, cell, 0, f), above)
+                store(out, (line, cell, 1, f), below)

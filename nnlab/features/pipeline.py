@@ -1,0 +1,90 @@
+"""The whole way from raw rows to a model's inputs:
+
+encode → deskew → (augmentation, in training) → scale → other feature steps
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from nnlab.compute.blocks import map_rows
+from nnlab.config.features import AnyFeature
+from nnlab.core.arrays import Array
+from nnlab.core.dataset import Layout
+from nnlab.core.errors import InputError
+from nnlab.core.saved import Saved
+from nnlab.features.basis import Gaussian, Polynomial
+from nnlab.features.patches import Patches
+from nnlab.features.pca import Pca
+from nnlab.features.scaling import SCALINGS, Scale
+from nnlab.features.step import Step
+from nnlab.features.tables import Encoding
+from nnlab.features.warping import Deskew
+
+STEPS: dict[str, type[Step]] = {
+    "deskew": Deskew,
+    "standardize": Scale,
+    "pca": Pca,
+    "patches": Patches,
+    "polynomial": Polynomial,
+    "gaussian": Gaussian,
+}
+
+
+@dataclass(frozen=True)
+class Pipeline(Saved):
+    image: tuple[int, int, int] | None
+    encoding: Encoding | None  # none after 8-bit images, where a missing pixel counts as 0
+    early: tuple[Step, ...]
+    late: tuple[Step, ...]  # scaling first
+
+    @classmethod
+    def learn(
+        cls, x: Array, layout: Layout, scale: str, features: Sequence[AnyFeature], seed: int
+    ) -> "Pipeline":
+        """From training rows alone."""
+        random = np.random.default_rng(seed)
+        encoding = Encoding.of(x, layout.categories) if x.dtype.kind == "f" else None
+        early = tuple(STEPS[f.type]() for f in features if STEPS[f.type].before_augmenting)
+        x = cls(layout.image, encoding, early, ()).begin(x)
+        if scale == "auto":
+            scale = "pixels" if layout.image else "standard"
+        late: list[Step] = [SCALINGS[scale](x).sparing(layout.width - len(layout.categories))]
+        for settings in features[len(early) :]:
+            x = through(late[-1:], x)
+            late.append(STEPS[settings.type].learn(settings, x, random))
+        return cls(layout.image, encoding, early, tuple(late))
+
+    def begin(self, x: Array) -> Array:
+        """Up to where augmentation happens."""
+        if x.dtype.kind == "f":
+            x = self.encoding(x) if self.encoding else np.nan_to_num(x)
+        return through(self.early, x.reshape(len(x), *self.image)) if self.image else x
+
+    def finish(self, x: Array) -> Array:
+        return through(self.late, x)
+
+
+def through(steps: Sequence[Step], x: Array) -> Array:
+    """Apply steps a few rows at a time, so that memory is needed for the result alone."""
+    if not steps:
+        return x
+    return map_rows(lambda rows: reduce(lambda rows, step: step(rows), steps, rows), x, 256)
+
+
+def shapes(layout: Layout, features: Sequence[AnyFeature]) -> list[tuple[int, ...]]:
+    """One row's shape, at most, before the feature steps and after each. Checks their order."""
+    levels = sum(len(levels) - 1 for levels in layout.categories.values())
+    found: list[tuple[int, ...]] = [layout.image or (layout.width + levels,)]
+    for number, settings in enumerate(features):
+        step, shape = STEPS[settings.type], found[-1]
+        if step.before_augmenting and number:
+            raise InputError(f"features: {settings.type} must be the first step; move it there")
+        if step.needs_images and len(shape) != 3:
+            remedy = "move it forward" if layout.image else "give their shape in data.image"
+            raise InputError(f"features: {settings.type} needs images; {remedy}")
+        width = step.width(settings, shape)
+        found.append(shape if width is None else (width,))
+    return found

@@ -1,0 +1,83 @@
+"""Bringing columns to a common size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnlab.compute.threads import parallel, pieces
+from nnlab.core.arrays import Array
+from nnlab.features.step import Step
+
+
+@dataclass(frozen=True)
+class Scale(Step):
+    """(x - offset) × factor, by column or for all alike."""
+
+    offset: Array
+    factor: Array
+
+    @classmethod
+    def learn(cls, settings: Any, x: Array, random: np.random.Generator) -> "Scale":
+        return standard(x)
+
+    def __call__(self, x: Array) -> Array:
+        if not self.offset.ndim and not self.offset:
+            return np.asarray(np.multiply(x, self.factor, dtype=self.factor.dtype))
+        scaled = np.subtract(x, self.offset, dtype=self.factor.dtype)
+        scaled *= self.factor
+        return np.asarray(scaled)
+
+    def sparing(self, first: int) -> "Scale":
+        """The same, but leaving the columns from `first` on as they are."""
+        if self.offset.ndim != 1:
+            return self
+        spared = np.arange(len(self.offset)) >= first
+        return Scale(np.where(spared, 0, self.offset), np.where(spared, 1, self.factor))
+
+
+def standard(x: Array) -> Scale:
+    """Each column to mean 0 and variance 1."""
+
+    def moments(rows: slice) -> Array:
+        deviations = np.subtract(x[rows], x[0], dtype=np.float64)  # exactly 0 for a constant
+        return np.array(
+            [deviations.sum(axis=0), np.einsum("i...,i...->...", deviations, deviations)]
+        )
+
+    parts = pieces(len(x), max(2**17 // x[0].size, 64))
+    mean, square = sum(parallel(moments, parts), np.zeros(1)) / len(x)
+    return _scale(x, x[0] + mean, np.sqrt(np.maximum(square - mean**2, 0)))
+
+
+def minmax(x: Array) -> Scale:
+    """Each column to [0, 1]."""
+    low = x.min(axis=0).astype(np.float64)
+    return _scale(x, low, x.max(axis=0) - low)
+
+
+def pixels(x: Array) -> Scale:
+    """All columns alike to [0, 1]; 8-bit pixels are divided by 255."""
+    low, high = min(float(x.min()), 0), float(x.max())
+    usual = [top for top in (1, 255) if low == 0 and top / 2 < high <= top * 1.0001]
+    return _scale(x, np.array(low), np.array(usual[0] if usual else high - low))
+
+
+def unscaled(x: Array) -> Scale:
+    return _scale(x, np.array(0), np.array(1))
+
+
+SCALINGS: dict[str, Callable[[Array], Scale]] = {
+    "standard": standard,
+    "minmax": minmax,
+    "pixels": pixels,
+    "none": unscaled,
+}
+
+
+def _scale(x: Array, offset: Array, spread: Array) -> Scale:
+    """A column that varies by rounding error at most is only shifted."""
+    dtype = np.float64 if x.dtype == np.float64 and x.ndim == 2 else np.float32
+    varies = spread > 4 * np.finfo(dtype).eps * np.abs(offset)
+    return Scale(np.asarray(offset, dtype), np.asarray(1 / np.where(varies, spread, 1), dtype))

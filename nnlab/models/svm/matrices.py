@@ -1,0 +1,189 @@
+"""The kernel matrix of some rows: held whole if it fits, otherwise computed block by block."""
+
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from nnlab.compute.blocks import IN_CACHE, symmetric
+from nnlab.compute.jit import compiled
+from nnlab.compute.threads import parallel, pieces
+from nnlab.core.arrays import Array
+from nnlab.models.svm.kernels import Kernel
+from nnlab.models.svm.points import Points, from_products, kernel_block
+
+CHEAP_COLUMNS = 48  # up to here, computing a kernel value again is as fast as remembering it
+
+
+class Matrix(Protocol):
+    direct_size: int  # up to this many rows, SMO works on the whole matrix
+
+    def part(self, rows: Array) -> "Matrix":
+        """The matrix of these rows alone."""
+
+    def can_be_stored(self) -> bool:
+        """Whether it is not held in memory yet, but would fit."""
+
+    def whole(self) -> "Stored":
+        """The same matrix, held in memory."""
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        """K[rows][:, columns]"""
+
+    def subtract(self, rows: Array, weights: Array, residual: Array) -> None:
+        """residual -= weights @ K[rows]"""
+
+
+class Stored:
+    """values[index][:, index]"""
+
+    direct_size = 4096
+
+    def __init__(self, values: Array, index: Array | None = None) -> None:
+        self.values = values
+        self.index = np.arange(len(values)) if index is None else index
+
+    @classmethod
+    def compute(cls, kernel: Kernel, points: Points, products: Array | None = None) -> "Stored":
+        def fill(rows: slice, columns: slice, out: Array) -> None:
+            kernel_block(kernel, points[rows], points[columns], out)
+
+        if products is None:
+            tile = 1024 if points.centred.size > 2e6 else 512
+            return cls(symmetric(len(points), points.centred.dtype, fill, tile))
+        values = np.empty_like(products)
+        parallel(
+            lambda rows: from_products(kernel, products[rows], points[rows], points, values[rows]),
+            pieces(len(points), 256),
+        )
+        return cls(values)
+
+    def part(self, rows: Array) -> "Stored":
+        return Stored(self.values, self.index[rows])
+
+    def can_be_stored(self) -> bool:
+        return False
+
+    def whole(self) -> "Stored":
+        return self
+
+    @cached_property
+    def fetched(self) -> tuple[Array, Array]:
+        """Room for the rows that SMO uses, and their slots. Untouched pages cost nothing."""
+        size = len(self.index)
+        slots = np.full(size + 1, -1)
+        slots[-1] = 0
+        return np.empty((size, size), self.values.dtype), slots
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        out = np.empty((len(rows), len(columns)), self.values.dtype)
+        _gather(self.values, self.index[rows], self.index[columns], out)
+        return out
+
+    def subtract(self, rows: Array, weights: Array, residual: Array) -> None:
+        chosen = self.index[rows]
+        parallel(
+            lambda part: _subtract(self.values, chosen, self.index[part], weights, residual[part]),
+            pieces(len(residual), max(4 * IN_CACHE // max(len(rows), 1), 2048)),
+        )
+
+
+class Computed:
+    """Computes rows as they are needed, and remembers the latest in `memory` bytes."""
+
+    direct_size = 1024
+
+    def __init__(self, kernel: Kernel, points: Points, memory: int) -> None:
+        self.kernel, self.points, self.memory = kernel, points, memory
+
+    def part(self, rows: Array) -> "Computed":
+        return Computed(self.kernel, self.points[rows], self.memory // 2)
+
+    def can_be_stored(self) -> bool:
+        return len(self.points) ** 2 * self.points.centred.itemsize < self.memory // 2
+
+    def whole(self) -> Stored:
+        return self._whole
+
+    @cached_property
+    def _whole(self) -> Stored:
+        return Stored.compute(self.kernel, self.points)
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        return kernel_block(self.kernel, self.points[rows], self.points[columns])
+
+    def subtract(self, rows: Array, weights: Array, residual: Array) -> None:
+        cache = self._cache
+        if cache is None:
+            self._subtract_afresh(self.points[rows], weights, residual)
+            return
+        everything = np.arange(len(residual))
+        for part in pieces(len(rows), len(cache.values) // 2):
+            slots = cache.fetch(rows[part])
+            _subtract(cache.values, slots, everything, weights[part], residual)
+
+    def _subtract_afresh(self, chosen: Points, weights: Array, residual: Array) -> None:
+        weights = weights.astype(chosen.centred.dtype)
+        if self.kernel.name == "linear":
+            residual -= self.points.centred @ (weights @ chosen.centred)
+            return
+
+        def subtract_from(columns: slice) -> None:
+            for rows in pieces(len(chosen), 128):
+                block = kernel_block(self.kernel, chosen[rows], self.points[columns])
+                residual[columns] -= weights[rows] @ block
+
+        parallel(subtract_from, pieces(len(residual), 1024))
+
+    @cached_property
+    def _cache(self) -> "RowCache | None":
+        size, columns = self.points.centred.shape
+        capacity = min(self.memory // 2 // (size * self.points.centred.itemsize), size)
+        if columns <= CHEAP_COLUMNS or capacity < 16 or self.kernel.name == "linear":
+            return None
+        return RowCache(self.kernel, self.points, capacity)
+
+
+class RowCache:
+    """Rows of the kernel matrix; the one unused for longest makes way."""
+
+    def __init__(self, kernel: Kernel, points: Points, capacity: int) -> None:
+        self.kernel, self.points = kernel, points
+        self.values = np.empty((capacity, len(points)), points.centred.dtype)
+        self.slot_of = np.full(len(points), -1)
+        self.last_used = np.zeros(capacity, np.int64)
+        self.clock = 0
+
+    def fetch(self, rows: Array) -> Array:
+        """The slots of `values` that now hold these rows."""
+        self.clock += 1
+        held = self.slot_of[rows] >= 0
+        self.last_used[self.slot_of[rows[held]]] = self.clock
+        if len(missing := rows[~held]):
+            slots = np.argsort(self.last_used, kind="stable")[: len(missing)]
+            self.slot_of[np.isin(self.slot_of, slots)] = -1
+            self.slot_of[missing], self.last_used[slots] = slots, self.clock
+            chosen = self.points[missing]
+
+            def compute(columns: slice) -> None:
+                block = kernel_block(self.kernel, chosen, self.points[columns])
+                self.values[slots, columns] = block
+
+            parallel(compute, pieces(len(self.points), 2048))
+        return np.asarray(self.slot_of[rows])
+
+
+@compiled
+def _gather(values: Array, rows: Array, columns: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        source, target = values[rows[i]], out[i]
+        for j in range(len(columns)):
+            target[j] = source[np.uint64(columns[j])]
+
+
+@compiled
+def _subtract(values: Array, rows: Array, columns: Array, weights: Array, residual: Array) -> None:
+    for i in range(len(rows)):
+        source, weight = values[rows[i]], weights[i]
+        for j in range(len(columns)):
+            residual[j] -= weight * source[np.uint64(columns[j])]

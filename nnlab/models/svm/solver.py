@@ -1,0 +1,98 @@
+"""Solving a dual of any size: SMO on what is small, and on small parts of what is large."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnlab.compute.threads import stop_if_abandoned
+from nnlab.core.arrays import Array
+from nnlab.models.svm.dual import Dual
+from nnlab.models.svm.matrices import Matrix
+from nnlab.models.svm.newton import newton
+from nnlab.models.svm.smo import smo
+
+WORKING_SET = 768
+MOST_FOR_NEWTON = 700  # free coefficients; more would delay Ctrl-C
+RUNG = 8  # the most that C grows from one solution to the next
+ROUGHLY = 0.05  # the tolerance on the way there
+
+
+class TooCoarseError(ArithmeticError):
+    """Rounding in the kernel values could hide a violation larger than the tolerance."""
+
+
+@dataclass
+class Solver:
+    tolerance: float
+    rounding: float  # the error of a residual, for each unit of `Dual.length`
+    steps_left: int
+
+    def climb(self, matrix: Matrix, dual: Dual, factor: float) -> bool:
+        """Multiply C and solve. A large factor is far quicker in rungs, each solved roughly."""
+        while factor > 1:
+            self.solve(matrix, dual, ROUGHLY)
+            held_back = factor > 2 * RUNG and dual.at_bounds()
+            dual.widen(RUNG if held_back else factor)
+            factor = factor / RUNG if held_back else 1
+        return self.solve(matrix, dual)
+
+    def solve(self, matrix: Matrix, dual: Dual, tolerance: float = 0.0) -> bool:
+        """Improve the dual in place. Return whether it became optimal within the steps left."""
+        tolerance = max(tolerance, self.tolerance)
+        recent: Array = np.empty(0, np.int64)
+        rounds = 0
+        while dual.violation > tolerance and self.steps_left > 0:
+            stop_if_abandoned()
+            size = len(dual)
+            if rounds and size > 200 and len(active := _still_active(dual)) < 0.6 * size:
+                self._solve_part(matrix, dual, active, max(tolerance, dual.violation / 30))
+            elif size <= matrix.direct_size:
+                matrix = matrix.whole()
+                self._step(matrix, dual, tolerance, crawling=rounds > 0)
+            elif matrix.can_be_stored() and np.count_nonzero(dual.free()) > size / 4:
+                matrix = matrix.whole()  # free rows are needed again and again
+            else:
+                rows, recent = _working_set(dual, recent)
+                self._solve_part(matrix, dual, rows, max(tolerance, dual.violation / 10))
+            rounds += 1
+            if dual.length * self.rounding > self.tolerance:
+                raise TooCoarseError
+        return dual.violation <= tolerance
+
+    def _step(self, matrix: Matrix, dual: Dual, tolerance: float, *, crawling: bool) -> None:
+        most = 4 * len(dual) + 1000
+        if crawling and 2 < len(free := np.flatnonzero(dual.free())) <= MOST_FOR_NEWTON:
+            newton(matrix, dual, free)
+            most += len(free) ** 3 // (4 * len(dual))  # SMO gets about as much time as Newton
+        whole = matrix.whole()
+        self.steps_left -= 1 + smo(
+            whole.values, whole.index, *whole.fetched, dual.state, dual.epsilon, tolerance, most
+        )
+        dual.survey()
+
+    def _solve_part(self, matrix: Matrix, dual: Dual, rows: Array, tolerance: float) -> None:
+        part = dual.part(rows)
+        self.steps_left -= 1
+        self.solve(matrix.part(rows), part, tolerance)
+        change = part.beta - dual.beta[rows]
+        moved = np.flatnonzero(change)
+        dual.beta[rows] = part.beta
+        matrix.subtract(rows[moved], change[moved], dual.residual)
+        dual.survey()
+
+
+def _still_active(dual: Dual) -> Array:
+    """Shrinking: the rows that violate optimality or nearly do. The rest will likely stay put."""
+    gain, loss = dual.residual + dual.up, dual.residual + dual.down
+    bias, near = np.clip(dual.bias(), dual.loss, dual.gain), dual.violation / 20
+    return np.flatnonzero((gain >= bias - near) | (loss <= bias + near))
+
+
+def _working_set(dual: Dual, recent: Array) -> tuple[Array, Array]:
+    """The worst violators each way, joined by the last round's against zigzagging."""
+    count = WORKING_SET // 4
+    gain, loss = dual.residual + dual.up, dual.residual + dual.down
+    worst = [gain.argmax(), loss.argmin()]
+    gain[recent], loss[recent] = -np.inf, np.inf
+    new = np.union1d(np.argpartition(-gain, count)[:count], np.argpartition(loss, count)[:count])
+    return np.unique(np.concatenate([new, recent, worst])), new
