@@ -6,11 +6,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nnlab.compute.jit import compiled
+from nnlab.compute.simd import LANES, load, stack, store, zip_first, zip_second
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
+Pair = tuple[int, ...]
+
 IN_CACHE = 1 << 17  # elements that stay in a core's own cache from one pass to the next
-WORTH_SHARING = 6_000_000  # multiplications that take longer than waking a thread
+WORTH_SHARING = 5_000_000  # multiplications that take longer than waking a thread
 
 
 def map_rows(function: Callable[[Array], Array], x: Array, rows_at_once: int) -> Array:
@@ -55,7 +58,8 @@ def symmetric(
         rows, columns = place
         fill(rows, columns, out[rows, columns])
         if rows != columns:
-            _mirror(out, rows.start, rows.stop, columns.start, columns.stop)
+            corner = rows.start, columns.start
+            transpose(out, corner, out[rows, columns].shape, out, corner[::-1])
 
     parallel(fill_and_mirror, [(a, b) for i, a in enumerate(parts) for b in parts[i:]])
     return out
@@ -68,10 +72,22 @@ def gram(a: Array) -> Array:
 
 
 @compiled
-def _mirror(matrix: Array, top: int, bottom: int, left: int, right: int) -> None:
-    for band in range(top, bottom, 32):
-        source = matrix[band : min(band + 32, bottom), left:right]
-        for j in range(right - left):
-            target = matrix[left + j, band:]
-            for i in range(len(source)):
-                target[i] = source[i, j]
+def transpose(source: Array, corner: Pair, size: Pair, target: Array, place: Pair) -> None:
+    """Copy a block of the source, transposed, to a place in the target.
+
+    It goes by whole squares of 16, as far as the target reaches. Four perfect shuffles of a
+    square's rows transpose it.
+    """
+    rows = stack(source, 80, LANES)
+    for j in range(0, size[1], LANES):
+        for i in range(0, size[0], LANES):
+            for k in range(LANES):
+                line = min(corner[0] + i + k, len(source) - 1)
+                rows[k] = load(source, (line, corner[1] + j), LANES)
+            for start in range(0, 4 * LANES, LANES):
+                for k in range(LANES // 2):
+                    pair = rows[start + k], rows[start + k + LANES // 2]
+                    rows[start + LANES + 2 * k] = zip_first(pair)
+                    rows[start + LANES + 2 * k + 1] = zip_second(pair)
+            for k in range(min(LANES, size[1] - j)):
+                store(target, (place[0] + j + k, place[1] + i), rows[4 * LANES + k])

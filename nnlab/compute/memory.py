@@ -1,6 +1,7 @@
 """How much memory a job may take, and arrays that suit vector registers."""
 
 import math
+import threading
 from pathlib import Path
 from typing import Literal
 
@@ -48,3 +49,10 @@ class Buffers:
         if flat is None or len(flat) < size or flat.dtype != dtype:
             flat = self._flat[name] = aligned_empty((size,), dtype)
         return flat[:size].reshape(shape)
+
+
+class _ThreadBuffers(threading.local, Buffers):
+    pass
+
+
+scratch = _ThreadBuffers()  # for what is needed within one call only

@@ -49,8 +49,20 @@ def _load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         zero = context.get_value_type(vector)(None)
-        place = _place(context, builder, signature, values, zero.type)
-        return _call(builder, "load", vector, zero.type, [*place, zero])
+        address, whole, mask = _place(context, builder, signature, values, zero.type)
+        with builder.if_else(whole, likely=True) as (plain, masked):
+            with plain:
+                first = builder.load(address, align=4), builder.block
+            with masked:
+                arguments = [address, INT32(4), mask(), zero]
+                second = (
+                    _call(builder, _masked("load", vector), zero.type, arguments),
+                    builder.block,
+                )
+        loaded = builder.phi(zero.type)
+        loaded.add_incoming(*first)
+        loaded.add_incoming(*second)
+        return loaded
 
     return vector(array, index, lanes), generate
 
@@ -59,14 +71,66 @@ def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """store(array, index, vector): along the contiguous last axis, up to its end."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        place = _place(context, builder, signature, values, values[2].type)
-        _call(builder, "store", vector, ir.VoidType(), [values[2], *place])
+        address, whole, mask = _place(context, builder, signature, values, values[2].type)
+        with builder.if_else(whole, likely=True) as (plain, masked):
+            with plain:
+                builder.store(values[2], address, align=4)
+            with masked:
+                _call(
+                    builder,
+                    _masked("store", vector),
+                    ir.VoidType(),
+                    [values[2], address, INT32(4), mask()],
+                )
 
     return (types.none(array, index, vector), generate) if vector.element == array.dtype else None
 
 
-def _place(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> list[Any]:
-    """The address of array[index], its alignment, and a mask of the lanes inside the array."""
+def _prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """prefetch(array, offset): start to bring an element into cache. Any offset is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        start = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(start, [values[1]]), cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, INT32(0), INT32(2), INT32(1)])
+
+    return types.none(array, types.intp), generate
+
+
+def _stack(_: Any, like: Any, count: Any, lanes: Any) -> Any:
+    """stack(array, count, lanes): room for so many vectors, indexed like a list."""
+    if not isinstance(count, types.IntegerLiteral) or not isinstance(lanes, types.IntegerLiteral):
+        return None
+    vector = Vector(like.dtype, lanes.literal_value)
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        with builder.goto_entry_block():
+            return builder.alloca(context.get_value_type(vector), count.literal_value)
+
+    return types.CPointer(vector)(like, count, lanes), generate
+
+
+def _nonzero_bits(_: Any, vector: Any) -> Any:
+    """nonzero_bits(vector of 64 lanes): an integer with a bit set for each lane that is not 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = builder.fcmp_unordered("!=", values[0], values[0].type(None))
+        return builder.bitcast(lanes, ir.IntType(64))
+
+    return types.int64(vector), generate
+
+
+def _interleaving(half: int) -> Any:
+    def shuffle(builder: Any, a: Any, b: Any) -> Any:
+        lanes = a.type.count
+        order = [half * lanes // 2 + k // 2 + k % 2 * lanes for k in range(lanes)]
+        return builder.shuffle_vector(a, b, ir.VectorType(INT32, lanes)(order))
+
+    return _lanewise(shuffle)
+
+
+def _place(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
+    """The address of array[index], whether all lanes lie inside, and a mask of those that do."""
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, values[0])
     index = [
@@ -76,12 +140,20 @@ def _place(context: Any, builder: Any, signature: Any, values: Any, vector: Any)
     address = cgutils.get_item_pointer(context, builder, array_type, array, index)
     left = builder.sub(cgutils.unpack_tuple(builder, array.shape)[-1], index[-1])
     lane = ir.VectorType(INT32, vector.count)(list(range(vector.count)))
-    inside = builder.icmp_signed("<", lane, _repeat(builder, builder.trunc(left, INT32), lane.type))
-    return [builder.bitcast(address, vector.as_pointer()), INT32(4), inside]
+
+    def mask() -> Any:
+        limit = _repeat(builder, builder.trunc(left, INT32), lane.type)
+        return builder.icmp_signed("<", lane, limit)
+
+    whole = builder.icmp_signed(">=", left, left.type(vector.count))
+    return builder.bitcast(address, vector.as_pointer()), whole, mask
 
 
-def _call(builder: Any, verb: str, vector: Vector, returns: Any, arguments: list[Any]) -> Any:
-    name = f"llvm.masked.{verb}.v{vector.lanes}f{vector.element.bitwidth}.p0"
+def _masked(verb: str, vector: Vector) -> str:
+    return f"llvm.masked.{verb}.v{vector.lanes}f{vector.element.bitwidth}.p0"
+
+
+def _call(builder: Any, name: str, returns: Any, arguments: list[Any]) -> Any:
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -127,6 +199,11 @@ def _define(symbols: list[Any], instruction: str) -> None:
 zeros: Any = intrinsic(prefer_literal=True)(_zeros)
 load: Any = intrinsic(prefer_literal=True)(_load)
 store: Any = intrinsic(_store)
+prefetch: Any = intrinsic(_prefetch)
+stack: Any = intrinsic(prefer_literal=True)(_stack)
+nonzero_bits: Any = intrinsic(_nonzero_bits)
+# Of (a, b): a[0], b[0], a[1], b[1]... from their first halves, and the same from their second
+zip_first, zip_second = _interleaving(0), _interleaving(1)
 # larger((a, b)); where_equal((a, b, value)) and where_positive((a, value)) are 0 in other lanes
 larger = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 where_equal = _lanewise(

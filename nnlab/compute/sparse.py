@@ -1,49 +1,125 @@
 """Products that skip zeros. Digit images, and layers after ReLU or dropout, are mostly zeros."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from nnlab.compute.blocks import WORTH_SHARING, product
+from nnlab.compute.blocks import WORTH_SHARING, product, transpose
 from nnlab.compute.jit import compiled
-from nnlab.compute.simd import load, store, zeros
-from nnlab.compute.threads import parallel, pieces
+from nnlab.compute.memory import scratch
+from nnlab.compute.simd import LANES, load, nonzero_bits, prefetch, stack, store, zeros
+from nnlab.compute.threads import parallel, pieces, thread_count
 from nnlab.core.arrays import Array
 
-PANEL = 128  # columns of the result whose sums stay in registers
-DENSEST = 0.4  # with a larger share of nonzeros, BLAS is faster
+SIDE = 64  # of the square of b that is kept in the nearest cache; a mask has a bit for each row
+DENSEST = 0.7  # with a larger share of nonzeros, BLAS is faster
 
 
 def multiply(a: Array, b: Array, out: Array) -> Array:
-    """out = a @ b, where `a` may be a transposed view."""
-    columns = b.shape[1]
-    suitable = columns >= 64 and a.size >= 4096 and b.flags.c_contiguous
-    if not suitable or (share := _share_nonzero(a)) > DENSEST:
+    """out = a @ b, where one factor may be a transposed view."""
+    if min(out.shape) < 16 or out.shape[1] < 48:
         return product(a, b, out)
-    shared = share * a.size * columns > WORTH_SHARING
-    parts = pieces(len(a), min((len(a) + 1) // 2, 512) if shared else len(a))
-    parallel(lambda rows: _multiply(a[rows], b, out[rows]), parts)
+    share = _share_nonzero(a)
+    # A weight gradient has a batch on both sides, and either may be the sparser.
+    if not a.flags.c_contiguous and (other := _share_nonzero(b)) < min(share / 1.5, DENSEST):
+        _sparse_product(b.T, a.T, out.T, other)
+    elif share < DENSEST:
+        _sparse_product(a, b, out, share)
+    else:
+        product(a, b, out)
     return out
 
 
 def _share_nonzero(a: Array) -> float:
-    sample = a.ravel("K")[:: a.size // 256 | 1]
+    sample = a.ravel("K")[:: a.size // 128 | 1]
     return float(np.count_nonzero(sample) / len(sample))
 
 
+def _sparse_product(a: Array, b: Array, out: Array, share: float) -> None:
+    """Each sum runs in the same order however the result is cut, so threads may decide the cut."""
+    rows, columns = out.shape
+    turned = tuple(not each.flags.c_contiguous for each in (a, b, out))
+    stored = [each.T if turn else each for each, turn in zip((a, b, out), turned, strict=True)]
+
+    def run(part: tuple[slice, slice]) -> None:
+        down, across = part
+        sums = scratch("sums", (down.stop - down.start + SIDE, SIDE), out.dtype)
+        _multiply(*stored, turned, down.start, down.stop, across.start, across.stop, sums)
+
+    threads = min(thread_count(), int((share + 0.1) * a.size * columns / WORTH_SHARING) + 1)
+    if rows > columns or (turned[0] and not turned[2]):
+        parts = [(some, slice(0, columns)) for some in pieces(rows, -(-rows // threads), LANES)]
+    else:
+        parts = [(slice(0, rows), some) for some in pieces(columns, -(-columns // threads), SIDE)]
+    parallel(run, parts)
+
+
 @compiled
-def _multiply(a: Array, b: Array, out: Array) -> None:
-    rows, inner = a.shape
-    where = np.empty(rows * inner + 1, np.int32)
-    values = np.empty(rows * inner + 1, a.dtype)
-    starts = np.zeros(rows + 1, np.uint64)
-    count = np.uint64(0)
-    for i in range(rows):
-        for k in range(inner):
-            where[count], values[count] = k, a[i, k]
-            count += np.uint64(a[i, k] != 0)
-        starts[i + 1] = count
-    for column in range(0, b.shape[1], PANEL):
-        for i in range(rows):
-            total = zeros(b, PANEL)
-            for n in range(starts[i], starts[i + 1]):
-                total += values[n] * load(b, (where[n], column), PANEL)
-            store(out, (i, column), total)
+def _multiply(
+    a: Array,
+    b: Array,
+    out: Array,
+    turned: tuple[bool, ...],
+    top: int,
+    bottom: int,
+    left: int,
+    right: int,
+    room: Array,
+) -> None:
+    """out[top:bottom, left:right]. An array that is `turned` is given as its transpose."""
+    a_turned, b_turned, out_turned = turned
+    masks = _masks(a, a_turned, top, bottom)
+    inner, values = a.shape[0] if a_turned else a.shape[1], a.reshape(a.size)
+    down, along = (1, a.shape[1]) if a_turned else (a.shape[1], 1)
+    square, upright, sums = stack(b, SIDE, SIDE), room[:SIDE], room[SIDE:]
+    for column in range(left, right, SIDE):
+        width = min(SIDE, right - column)
+        for start in range(0, inner, SIDE):
+            depth = min(SIDE, inner - start)
+            if b_turned:
+                transpose(b, (column, start), (width, depth), upright, (0, 0))
+                for k in range(depth):
+                    square[k] = load(upright, (k, 0), SIDE)
+            else:
+                for k in range(depth):
+                    square[k] = load(b, (start + k, column), SIDE)
+            finishing = start + depth == inner and not out_turned
+            # The hardware cannot foresee where the next square and the results lie.
+            ahead = (
+                column * b.shape[1] + start + SIDE
+                if b_turned
+                else (start + SIDE) * b.shape[1] + column
+            )
+            for i in range(bottom - top):
+                for lane in range(0, SIDE, LANES):
+                    if i < SIDE:
+                        prefetch(b, ahead + i * b.shape[1] + lane)
+                    if finishing:
+                        prefetch(out, (top + i + 8) * out.shape[1] + column + lane)
+                total = load(sums, (i, 0), SIDE) if start else zeros(b, SIDE)
+                bits, first = masks[start // SIDE, i], (top + i) * down + start * along
+                while bits:
+                    k = trailing_zeros(bits)
+                    bits &= bits - 1
+                    total += values[np.uint64(first + k * along)] * square[k]
+                if finishing:
+                    store(out, (top + i, column), total)
+                else:
+                    store(sums, (i, 0), total)
+        if out_turned:
+            transpose(sums, (0, 0), (bottom - top, width), out, (column, top))
+
+
+@compiled
+def _masks(a: Array, turned: bool, top: int, bottom: int) -> Array:
+    """Bit k of masks[n, i] is set where a[top + i, 64 n + k] is not zero."""
+    inner = a.shape[0] if turned else a.shape[1]
+    masks = np.empty((-(-inner // SIDE), bottom - top), np.int64)
+    for n in range(len(masks)):
+        own = masks[n]
+        for i in range(len(own)):
+            own[i] = 0 if turned else nonzero_bits(load(a, (top + i, n * SIDE), SIDE))
+        for k in range(min(SIDE, inner - n * SIDE) if turned else 0):
+            line = a[n * SIDE + k, top:bottom]
+            for i in range(len(own)):
+                own[i] |= np.int64(line[i] != 0) << k
+    return masks

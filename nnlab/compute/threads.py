@@ -5,15 +5,19 @@ results are the same, bit for bit, on any number of threads.
 """
 
 import itertools
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy  # noqa: F401  (loads the BLAS that the controller is to find)
 from threadpoolctl import ThreadpoolController
+
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -99,9 +103,9 @@ def thread_count() -> int:
 @cache
 def core_count() -> int:
     """The cores that this process may use, under its affinity and its container's quota."""
-    from loky import cpu_count
-
-    return int(cpu_count())
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quota, period = CPU_QUOTA.read_text().split() if CPU_QUOTA.exists() else ("max", "")
+    return min(cores or 1, 2**16 if quota == "max" else -(-int(quota) // int(period)))
 
 
 @contextmanager

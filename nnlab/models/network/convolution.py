@@ -7,6 +7,7 @@ Each W[a, b] is a matrix from input channels to output channels. Both layers her
 
 import numpy as np
 
+from nnlab.compute.memory import scratch
 from nnlab.compute.threads import parallel, pieces
 from nnlab.compute.unfold import unfold
 from nnlab.core.arrays import Array
@@ -68,7 +69,7 @@ class Convolution(Layer):
 
         def convolve(k: int) -> None:
             part, V = self.parts[k], self.V[k]
-            M = winograd.planes(winograd.scratch, "M", x[part], self.outputs)
+            M = winograd.planes(scratch, "M", x[part], self.outputs)
             winograd.to_tiles(x[part], winograd.B_T, V)
             np.matmul(V, self.U, out=M)
             winograd.from_tiles(M, winograd.A_T, y[part])
@@ -84,8 +85,8 @@ class Convolution(Layer):
 
         def propagate(k: int) -> Array:
             part, V = self.parts[k], self.V[k]
-            dM = winograd.planes(winograd.scratch, "M", dy[part], self.outputs)
-            dU = winograd.scratch("dU", self.U.shape, dy.dtype)
+            dM = winograd.planes(scratch, "M", dy[part], self.outputs)
+            dU = scratch("dU", self.U.shape, dy.dtype)
             winograd.to_tiles(dy[part], winograd.A, dM)
             np.matmul(V.transpose(0, 2, 1), dM, out=dU)
             dV = np.matmul(dM, U_T, out=V)

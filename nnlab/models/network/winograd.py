@@ -3,13 +3,11 @@
 A 4 × 4 tile of outputs depends on a 6 × 6 tile of inputs, one pixel wider all round.
 """
 
-import threading
-
 import numpy as np
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffers
-from nnlab.compute.simd import LANES, load, store, zeros
+from nnlab.compute.simd import LANES, load, stack, store, zeros
 from nnlab.core.arrays import Array
 
 Map = tuple[tuple[np.float32, ...], ...]  # as tuples, so that its size is known when compiling
@@ -38,13 +36,6 @@ G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0
 G_BOTH_SIDES = np.kron(G, G)  # (36, 9): W -> GWGᵀ
 
 
-class _ThreadBuffers(threading.local, Buffers):
-    pass
-
-
-scratch = _ThreadBuffers()
-
-
 def tile_count(images: Array) -> int:
     return int(-(-images.shape[1] // 4) * -(-images.shape[2] // 4))
 
@@ -69,7 +60,7 @@ def to_tiles(images: Array, T: Map, out: Array) -> None:
     n, height, width, channels = images.shape
     side = len(T[0])
     margin, tile = (side - 4) // 2, 0
-    X, TX = np.empty((2, 6, 6, LANES), images.dtype)
+    X, TX = stack(images, 36, LANES), stack(images, 36, LANES)
     for image in range(n):
         for top in range(-margin, height - margin, 4):
             for left in range(-margin, width - margin, 4):
@@ -79,18 +70,18 @@ def to_tiles(images: Array, T: Map, out: Array) -> None:
                             value = zeros(images, LANES)
                             if 0 <= top + i < height and 0 <= left + j < width:
                                 value = load(images, (image, top + i, left + j, c), LANES)
-                            store(X, (i, j, 0), value)
+                            X[6 * i + j] = value
                     for j in range(side):
                         for i in range(6):
                             value = zeros(images, LANES)
                             for k in range(side):
-                                value += T[i][k] * load(X, (k, j, 0), LANES)
-                            store(TX, (i, j, 0), value)
+                                value += T[i][k] * X[6 * k + j]
+                            TX[6 * i + j] = value
                     for i in range(6):
                         for j in range(6):
                             value = zeros(images, LANES)
                             for k in range(side):
-                                value += T[j][k] * load(TX, (i, k, 0), LANES)
+                                value += T[j][k] * TX[6 * i + k]
                             store(out, (6 * i + j, tile, c), value)
                 tile += 1
 
@@ -101,23 +92,25 @@ def from_tiles(tiles: Array, T: Map, images: Array) -> None:
     n, height, width, channels = images.shape
     side = len(T)
     margin, tile = (side - 4) // 2, 0
-    TM = np.empty((6, 6, LANES), images.dtype)
+    M, TM = stack(images, 36, LANES), stack(images, 36, LANES)
     for image in range(n):
         images[image] = 0
         for top in range(-margin, height - margin, 4):
             for left in range(-margin, width - margin, 4):
                 for c in range(0, channels, LANES):
+                    for k in range(36):
+                        M[k] = load(tiles, (k, tile, c), LANES)
                     for j in range(6):
                         for i in range(side):
                             value = zeros(images, LANES)
                             for k in range(6):
-                                value += T[i][k] * load(tiles, (6 * k + j, tile, c), LANES)
-                            store(TM, (i, j, 0), value)
+                                value += T[i][k] * M[6 * k + j]
+                            TM[6 * i + j] = value
                     for i in range(max(-top, 0), min(side, height - top)):
                         for j in range(max(-left, 0), min(side, width - left)):
                             here = (image, top + i, left + j, c)
                             value = load(images, here, LANES)
                             for k in range(6):
-                                value += T[j][k] * load(TM, (i, k, 0), LANES)
+                                value += T[j][k] * TM[6 * i + k]
                             store(images, here, value)
                 tile += 1
