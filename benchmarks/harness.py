@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from nnlab.config.data import Data
 from nnlab.compute.memory import memory_budget
 from nnlab.compute.threads import using_threads
+from nnlab.config.data import Data
 from nnlab.core.dataset import Split
 from nnlab.data.loading import load_dataset
 from nnlab.models.base import Problem, Session

@@ -1,6 +1,8 @@
 """The `nnlab` command: its subcommands, and how failures become a message and an exit status."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 from typing import Any, NoReturn
@@ -87,3 +89,7 @@ def main() -> None:
       nnlab train CONFIG        train it
       nnlab report latest       look at the result
     """
+    # Importing makes many objects and little garbage. Searching them, then and again on the way
+    # out, would take a fifth of a small run's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

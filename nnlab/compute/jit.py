@@ -3,14 +3,16 @@
 import hashlib
 import logging
 import os
-import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,19 +23,31 @@ FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 def compiled(function: Function) -> Function:
     """Compile at the first call. The result runs without the GIL and checks no bounds."""
-    folder = _cache_folder()
-    others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        jit = numba.njit(
-            nogil=True,
-            cache=bool(folder),
-            fastmath=FAST_MATH,
-            error_model="numpy",
-            no_cfunc_wrapper=True,
-        )
-        return cast(Function, jit(function))
-    finally:
-        numba.config.CACHE_DIR = others_folder
+    options = {"fastmath": FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(nogil=True, **options)(function)
+    others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())
+    with suppress(RuntimeError):  # there is nowhere to write
+        dispatcher._cache = _Cache(function)
+    numba.config.CACHE_DIR = others_folder
+    return cast(Function, dispatcher)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, but quicker to start; and a damaged or full one costs only time."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it can compile, which takes longer than a small run.
+        rtsys.initialize(context)
+        try:
+            return self._load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, result)
 
 
 def helpers_digest(folder: Path) -> str:
@@ -43,16 +57,9 @@ def helpers_digest(folder: Path) -> str:
 
 
 @cache
-def _cache_folder() -> str:
-    """Where compiled code is kept, or "" if it cannot be: that costs only time."""
+def _cache_folder() -> Path:
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("nnlab") / "compiled")
-    folder = root / helpers_digest(Path(__file__).parent)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return ""
-    return str(folder)
+    return root / helpers_digest(Path(__file__).parent)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -30,12 +30,12 @@ def container_room(root: Path) -> list[int]:
     return [max(int(text) - held, 0) for text in texts if text.isdigit()]
 
 
-def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """`np.empty`, starting on a cache line: a vector load across two lines costs double."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.empty(size + CACHE_LINE, np.uint8)
+def aligned_zeros(count: int, dtype: DTypeLike) -> Array:
+    """`np.zeros`, starting on a cache line: a vector load across two lines costs double."""
+    size = count * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
-    return raw[start : start + size].view(dtype).reshape(shape)
+    return raw[start : start + size].view(dtype)
 
 
 class Buffers:
@@ -47,7 +47,7 @@ class Buffers:
     def __call__(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         size, flat = math.prod(shape), self._flat.get(name)
         if flat is None or len(flat) < size or flat.dtype != dtype:
-            flat = self._flat[name] = aligned_empty((size,), dtype)
+            flat = self._flat[name] = aligned_zeros(size, dtype)
         return flat[:size].reshape(shape)
 
 

@@ -38,12 +38,12 @@ def _sparse_product(a: Array, b: Array, out: Array, share: float) -> None:
     """Each sum runs in the same order however the result is cut, so threads may decide the cut."""
     rows, columns = out.shape
     turned = tuple(not each.flags.c_contiguous for each in (a, b, out))
-    stored = [each.T if turn else each for each, turn in zip((a, b, out), turned, strict=True)]
+    a, b, out = [each.T if turn else each for each, turn in zip((a, b, out), turned, strict=True)]
 
     def run(part: tuple[slice, slice]) -> None:
         down, across = part
         sums = scratch("sums", (down.stop - down.start + SIDE, SIDE), out.dtype)
-        _multiply(*stored, turned, down.start, down.stop, across.start, across.stop, sums)
+        _multiply(a, b, out, turned, down.start, down.stop, across.start, across.stop, sums)
 
     threads = min(thread_count(), int((share + 0.1) * a.size * columns / WORTH_SHARING) + 1)
     if rows > columns or (turned[0] and not turned[2]):

@@ -159,4 +159,5 @@ class Workbench:
         if config.augment.average:
             predictor = prepared.predictor(fit.model(), config)
             predicted = predictor.decide(predictor.outputs(rows.x[split.held_out]))
-        return score(rows.y[split.held_out], predicted, self.training.layout.task)
+        among = rows.y if len(self.training.splits) > 1 else None
+        return score(rows.y[split.held_out], predicted, self.training.layout.task, among)

@@ -10,6 +10,7 @@ from nnlab.core.arrays import Array
 from nnlab.features.warping import warp
 
 Random = np.random.Generator
+KNOTS = 6  # random displacements a side, between which an elastic distortion is smooth
 
 
 def distort(settings: Augment, x: Array, random: Random, mirrored: bool | None = None) -> Array:
@@ -54,9 +55,6 @@ def views(x: Array, *, mirrored: bool, shifted: bool) -> Iterator[Array]:
         yield image
         for shift in shifts:
             yield warp(image, np.tile(np.eye(2), (len(x), 1, 1)), np.tile(shift, (len(x), 1)))
-
-
-KNOTS = 6  # random displacements a side, between which an elastic distortion is smooth
 
 
 @cache

@@ -14,22 +14,28 @@ from nnlab.features.step import Term
 from nnlab.features.tables import column_names
 
 Formula = dict[Term, Array]  # a product of named columns -> its weight for each output
+Scaling = dict[str, tuple[Term, float, float]]  # a scaled value -> its source, offset and factor
 
 
 def named_weights(
     pipeline: Pipeline, layout: Layout, weights: Array, intercept: Array
 ) -> dict[str, list[float]]:
     """Scaling is multiplied out of polynomials too. Components and bumps keep their own units."""
-    encoding = pipeline.encoding
-    terms = encoding.column_terms(layout) if encoding else [(n,) for n in column_names(layout)]
-    scalings = []
+    terms: list[Term] = [(name,) for name in column_names(layout)]
+    if pipeline.encoding:
+        terms = pipeline.encoding.column_terms(layout)
+    scalings: list[Scaling] = []
     for step in pipeline.late:
         if isinstance(step, Scale):
             # Each scaled value gets a name of its own, until it is substituted below.
-            scaled: list[Term] = [(f"{len(scalings)}\0{k}",) for k in range(len(terms))]
-            lines = zip(terms, *np.broadcast_arrays(step.offset, step.factor, len(terms) * [0])[:2])
-            scalings.append({name: line for (name,), line in zip(scaled, lines, strict=True)})
-            terms = scaled
+            names = [f"{len(scalings)}\0{k}" for k in range(len(terms))]
+            offsets, factors = (
+                np.resize(v, len(terms)).tolist() for v in (step.offset, step.factor)
+            )
+            scalings.append(
+                dict(zip(names, zip(terms, offsets, factors, strict=True), strict=True))
+            )
+            terms = [(name,) for name in names]
         else:
             terms = step.terms(terms)
     formula: Formula = {(): intercept, **dict(zip(terms, weights, strict=True))}
@@ -38,14 +44,13 @@ def named_weights(
     return {_spell(term): weight.tolist() for term, weight in formula.items()}
 
 
-def _substitute(formula: Formula, lines: dict[str, tuple[Term, float, float]]) -> Formula:
+def _substitute(formula: Formula, scaling: Scaling) -> Formula:
     """Replace each scaled value by (term - offset) × factor, and expand by the binomial theorem."""
     expanded: Formula = defaultdict(lambda: np.zeros_like(formula[()]))
     for term, weight in formula.items():
         choices = []
         for name, power in Counter(term).items():
-            source, offset, factor = lines.get(name, ((name,), 0.0, 1.0))
-            offset, factor = float(offset), float(factor)
+            source, offset, factor = scaling.get(name, ((name,), 0.0, 1.0))
             choices.append(
                 [
                     (source * k, math.comb(power, k) * (-offset) ** (power - k) * factor**power)

@@ -24,7 +24,7 @@ class Pca(Step):
         wide = x.shape[1] > len(x)
         squares, axes = _leading_eigenvectors(gram(x if wide else x.T), settings.components, random)
         # Directions that hold only rounding error would be blown up by whitening.
-        count = max(np.count_nonzero(squares > 10 * np.finfo(x.dtype).eps * squares[0]), 1)
+        count = int(np.sum(squares > 10 * np.finfo(x.dtype).eps * squares[0])) or 1
         lengths, axes = np.sqrt(np.maximum(squares[:count], 1e-30)), axes[:, :count]
         if wide:
             axes = product(x.T, axes.astype(x.dtype)) / lengths

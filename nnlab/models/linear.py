@@ -104,7 +104,8 @@ class LeastSquares:
         """By QR and SVD, which do not square the condition number."""
         if self.wide:
             u, s, vt = np.linalg.svd(self.x, full_matrices=False)
-            u, s, vt = (lambda k: (u[:, :k], s[:k], vt[:k]))(_rank(s, self.x))
+            k = _rank(s, self.x)
+            u, s, vt = u[:, :k], s[:k], vt[:k]
             return lambda ridge: vt.T @ ((s / (s**2 + ridge))[:, None] * (u.T @ self.y))
         columns = self.x.shape[1]
         r, qt_y = np.hsplit(np.linalg.qr(np.hstack([self.x, self.y]), "r")[:columns], [columns])

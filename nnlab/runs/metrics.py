@@ -20,10 +20,14 @@ HIGHER_IS_BETTER = {
 Z_95 = 1.959963984540054  # the normal distribution's 97.5% quantile
 
 
-def score(truth: Array, predicted: Array, task: Task) -> Scores:
-    """Score class indices (rows,), or values (rows, outputs), whose scores are averaged."""
+def score(truth: Array, predicted: Array, task: Task, among: Array | None = None) -> Scores:
+    """Score class indices (rows,), or values (rows, outputs), whose scores are averaged.
+
+    A fold's R² is measured against the variance `among` the rows of all folds: its own few rows
+    may hardly vary.
+    """
     if task == "regression":
-        by_output = output_scores(truth, predicted)
+        by_output = output_scores(truth, predicted, among)
         return {"n": len(truth)} | {key: float(each.mean()) for key, each in by_output.items()}
     by_class = class_scores(truth, predicted, int(max(truth.max(), predicted.max())) + 1)
     return {
@@ -57,12 +61,13 @@ def class_scores(truth: Array, predicted: Array, classes: int) -> dict[str, Arra
         }
 
 
-def output_scores(truth: Array, predicted: Array) -> dict[str, Array]:
+def output_scores(truth: Array, predicted: Array, among: Array | None = None) -> dict[str, Array]:
     """Each output's RMSE, MAE and R². A constant target has R² 1 if met exactly, else 0."""
     errors = np.subtract(predicted, truth, dtype=np.float64)
     squared = np.mean(errors**2, axis=0)
-    varies = np.ptp(truth, axis=0) > 0
-    unexplained = np.divide(squared, truth.var(axis=0), out=np.sign(squared), where=varies)
+    among = truth if among is None else among
+    varies = np.ptp(among, axis=0) > 0
+    unexplained = np.divide(squared, among.var(axis=0), out=np.sign(squared), where=varies)
     return {"rmse": np.sqrt(squared), "mae": np.abs(errors).mean(axis=0), "r2": 1 - unexplained}
 
 

@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
+from sklearn.model_selection import cross_val_predict
 
 import nnlab
 from nnlab.config.loading import load_config
@@ -195,3 +198,11 @@ def test_every_shipped_config_runs_cut_short(path, few_digits, tmp_path):
         stand_in = load_config({"data": few_digits, "model": SVM}).data
         config = config.model_copy(update={"data": stand_in})
     assert nnlab.load(train(config, tmp_path)).report["train"]["n"] > 0
+
+
+def test_leave_one_out_r2_is_that_of_all_folds_together(run):
+    x = np.random.default_rng(0).normal(size=(12, 2))
+    y = x[:, 0] + x[:, 1] ** 2 / 3
+    left_out = cross_val_predict(LinearRegression(), x, y, cv=12)
+    fitted = run(data={"x": x, "y": y, "test": "none"}, validation={"folds": 12}, model="linear")
+    assert fitted.report["validation"]["r2"] == pytest.approx(r2_score(y, left_out))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlab.compute.blocks import map_rows
-from nnlab.compute.memory import aligned_empty
 from nnlab.compute.simd import LANES
 from nnlab.core.arrays import Array
 from nnlab.models.base import Model, TargetScale
@@ -89,12 +88,6 @@ class TrainedNetwork(Model):
         if isinstance(next(layer for layer in network.layers if layer.first), Dense):
             return units.reshape(len(units), *self.architecture.inputs)
         return np.moveaxis(units.reshape(len(units), 3, 3, -1), -1, 1)
-
-
-def aligned_zeros(size: int, dtype: np.dtype[np.floating]) -> Array:
-    zeros = aligned_empty((size,), dtype)
-    zeros[:] = 0
-    return zeros
 
 
 def _room(parameters: Sequence[Parameter]) -> int:

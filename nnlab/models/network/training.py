@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from nnlab.compute.memory import aligned_zeros
 from nnlab.compute.threads import parallel, pieces
 from nnlab.config.models import Descent
 from nnlab.core.arrays import Array
@@ -15,7 +16,7 @@ from nnlab.models.base import Problem, Session, TargetScale
 from nnlab.models.network.architecture import Architecture
 from nnlab.models.network.layers import Random
 from nnlab.models.network.losses import LOSSES
-from nnlab.models.network.network import Network, TrainedNetwork, aligned_zeros
+from nnlab.models.network.network import Network, TrainedNetwork
 from nnlab.models.network.optimizers import RULES, SCHEDULES, limit_columns
 
 DIVERGED = 1000  # times the untrained network's loss, or 1 if that is larger

@@ -34,7 +34,7 @@ class Dual:
 
     def free(self) -> Array:
         """Which coefficients lie neither at a bound nor at zero."""
-        return np.asarray(self.up == self.down) & (self.beta != 0)
+        return np.asarray((self.up == self.down) & (self.beta != 0))
 
     def at_bounds(self) -> bool:
         """Whether C limits any coefficient."""

@@ -39,7 +39,8 @@ def smo(
     beta, residual, up, down = state[0], state[1], state[2], state[3]
     low, high, diagonal = state[4], state[5], state[6]
     k_i = k_j = rows[0]
-    rows[0, : len(beta) if slots[-1] == 0 else 0] = 0
+    for k in range(len(beta) if slots[-1] == 0 else 0):
+        k_i[k] = 0  # the first pass takes a step of zero along it
     step = 0.0
     for steps in range(most_steps + 1):
         best, worst = np.int64(-(2**63)), np.int64(2**63 - 1)
@@ -103,7 +104,7 @@ def _ranked(value: float, index: int) -> np.int64:
 
 
 @compiled
-def _fetch(matrix: Array, index: Array, rows: Array, slots: Array, i: int) -> int:
+def _fetch(matrix: Array, index: Array, rows: Array, slots: Array, i: np.int64) -> int:
     if slots[i] < 0:
         slots[i] = slots[-1]
         slots[-1] += 1

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from nnlab.compute.blocks import gram, rows_in_cache
 from nnlab.compute.jit import compiled
@@ -29,7 +28,7 @@ class Space:
         self._parts = pieces(size, 4 * rows_in_cache(problem.x))
         self._row_moments = np.empty((size, 2))
         self._mean, self._varying = self._summarise()
-        self._dtype: np.dtype[np.floating] | None = None
+        self._dtype: type[np.floating] | None = None
         self._stored: tuple[Kernel, Stored] | None = None
 
     def scale_gamma(self, rows: Array) -> float:
@@ -38,10 +37,10 @@ class Space:
         variance = variances.mean() + means.var()
         return float(1 / (self.columns * variance)) if variance > 0 else 1.0
 
-    def use_precision(self, dtype: DTypeLike) -> None:
-        if self._dtype is not None and self._dtype == dtype:
+    def use_precision(self, dtype: type[np.floating]) -> None:
+        if self._dtype is dtype:
             return
-        self._dtype, self._stored = np.dtype(dtype), None
+        self._dtype, self._stored = dtype, None
         for stale in ("points", "_products"):
             vars(self).pop(stale, None)
         self.origin = Origin(self._mean.astype(dtype), self._varying)

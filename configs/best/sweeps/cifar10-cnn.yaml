@@ -1,0 +1,11 @@
+# Chose ../cifar10-cnn.yaml, which trains for longer.
+data: {path: cifar10-small, test: none}
+augment: {shift: 3, flip: true, average: true}
+validation: {holdout: 0.3}
+model: {type: cnn, epochs: 30}
+sweep:
+  space:
+    - model.optimizer.learning_rate: [0.1, 0.3]
+      model.weight_decay: [0.005, 0.015]
+    - {model.optimizer.learning_rate: 0.3, scale: standard}
+    - {model.optimizer.learning_rate: 0.3, augment.zoom: 0.2, augment.rotate: 8}

@@ -1,0 +1,13 @@
+# Chose ../cifar10-svm.yaml, which has more filters and copies than a quick sweep can afford.
+data: {path: cifar10-small, test: none}
+features: [{patches: {filters: 256, size: 5, grid: 4}}, standardize]
+augment: {flip: true, average: true}
+validation: {holdout: 0.4}
+model: {type: svm}
+sweep:
+  space:
+    - features.patches.threshold: [0.25, 0.75, 1.25]
+      features.patches.size: [5, 6]
+      model.gamma: [1e-5, 4e-5]
+    - {features.patches.threshold: 1.25, model.gamma: 4e-5, augment.shift: 2, augment.copies: 3}
+    - {features.patches.threshold: 1.25, model.gamma: 4e-5, augment.zoom: 0.2, augment.copies: 3}

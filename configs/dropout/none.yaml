@@ -1,0 +1,13 @@
+# The network of Hinton et al. (2012), without dropout.
+# It needs all of MNIST: nnlab data get mnist
+data: mnist
+validation: none
+model:
+  type: mlp
+  hidden: [800, 800]
+  dropout: 0
+  max_norm: 3.873    # the paper's limit of 15 on the squared length
+  optimizer: {type: momentum, learning_rate: 0.5, momentum: 0.9}
+  schedule: cosine
+  batch_size: 100
+  epochs: 80
