@@ -53,7 +53,8 @@ class Result:
             for side, seconds in self.seconds.items()
         )
         verdict = "ok" if self.ratio >= self.target else "MISSED"
-        return f"{self.name}: {self.ratio:.2f}x, target {self.target:.2g}x, {verdict} ({sides}) {self.remark}"
+        target = f", target {self.target:.2g}x, {verdict}" if self.target else ""
+        return f"{self.name}: {self.ratio:.2f}x{target} ({sides}) {self.remark}"
 
 
 def race(

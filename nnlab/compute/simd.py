@@ -196,26 +196,30 @@ def _define(symbols: list[Any], instruction: str) -> None:
         overload(symbol)(implementation)
 
 
+def _choice(comparison: str, choices: Callable[..., tuple[Any, ...]]) -> Any:
+    """`choices` gives the two values to compare, then what to take if so, and if not."""
+
+    def choose(builder: Any, *operands: Any) -> Any:
+        a, b, if_so, if_not = choices(*operands, operands[0].type(None))
+        return builder.select(builder.fcmp_ordered(comparison, a, b), if_so, if_not)
+
+    return _lanewise(choose)
+
+
 zeros: Any = intrinsic(prefer_literal=True)(_zeros)
 load: Any = intrinsic(prefer_literal=True)(_load)
 store: Any = intrinsic(_store)
 prefetch: Any = intrinsic(_prefetch)
 stack: Any = intrinsic(prefer_literal=True)(_stack)
 nonzero_bits: Any = intrinsic(_nonzero_bits)
-# Of (a, b): a[0], b[0], a[1], b[1]... from their first halves, and the same from their second
-zip_first, zip_second = _interleaving(0), _interleaving(1)
-# larger((a, b)); where_equal((a, b, value)) and where_positive((a, value)) are 0 in other lanes
-larger = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-where_equal = _lanewise(
-    lambda builder, a, b, value: builder.select(
-        builder.fcmp_ordered("==", a, b), value, a.type(None)
-    )
-)
-where_positive = _lanewise(
-    lambda builder, a, value: builder.select(
-        builder.fcmp_unordered(">", a, a.type(None)), value, a.type(None)
-    )
-)
+
+# These take their operands as one tuple: larger((a, b)).
+larger = _choice(">", lambda a, b, zero: (a, b, a, b))
+smaller = _choice("<", lambda a, b, zero: (a, b, a, b))
+where_equal = _choice("==", lambda a, b, value, zero: (a, b, value, zero))
+where_positive = _choice("<=", lambda a, value, zero: (a, zero, zero, value))
+zip_first, zip_second = _interleaving(0), _interleaving(1)  # a[0], b[0], a[1], b[1]... by halves
+
 _define([operator.add, operator.iadd], "fadd")
 _define([operator.sub, operator.isub], "fsub")
 _define([operator.mul], "fmul")

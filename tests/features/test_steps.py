@@ -82,7 +82,7 @@ def test_gaussian_bumps_spread_over_the_data(random):
 
 def test_warping_agrees_with_scipy(random):
     image, linear, shift = random.random((2, 7, 9)), random.normal(size=(2, 2)), np.array([0.3, -1])
-    offset = [3, 4] + shift - linear @ [3, 4]
+    offset = shift + np.array([3, 4]) - linear @ [3, 4]
     expected = [ndimage.affine_transform(c, linear, offset, order=1, mode="nearest") for c in image]
     assert_allclose(warp(image[None], linear[None], shift[None])[0], expected, atol=1e-5)
 

@@ -1,17 +1,30 @@
 """The kernels. Each is an elementwise function of inner products or of squared distances."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 
-# `centred` is (x - m)·(z - m) for the mean row m. It may stand in for x·z in the linear kernel,
-# where the bias takes up the difference, and it loses fewer digits.
-Measure = Literal["product", "centred", "distance"]
+FARTHEST = 60  # exp(-60) is as good as 0, and nearer to 0 lie denormal numbers, which are slow
+
+
+class Form(NamedTuple):
+    """K = finish(slope × measure + intercept, kept within limits), where `finish` works in place.
+
+    The measure is x·z, or ‖x - z‖², or the `centred` (x - m)·(z - m) for the mean row m.
+    """
+
+    measure: Literal["product", "distance", "centred"]
+    finish: Callable[[Array], object]
+    slope: float = 1.0
+    intercept: float = 0.0
+    limits: tuple[float, float] = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -21,45 +34,39 @@ class Kernel(Saved):
     degree: int
     coef0: float
 
-    @property
-    def measure(self) -> Measure:
-        return KERNELS[self.name][0]
-
-    def __call__(self, values: Array) -> Array:
-        """Turn the measure into kernel values, in place."""
-        KERNELS[self.name][1](self, values)
-        return values
+    @cached_property
+    def form(self) -> Form:
+        return KERNELS[self.name](self)
 
 
-def linear(kernel: Kernel, values: Array) -> None:
-    """x·z"""
+def linear(kernel: Kernel) -> Form:
+    """x·z. Centring loses fewer digits, and the bias takes up the difference."""
+    return Form("centred", lambda values: None)
 
 
-def polynomial(kernel: Kernel, values: Array) -> None:
+def polynomial(kernel: Kernel) -> Form:
     """(coef0 + gamma x·z)^degree"""
-    base = kernel.coef0 + kernel.gamma * values
-    values[...] = base
-    for bit in f"{kernel.degree:b}"[1:]:  # by repeated squaring: far faster than np.power
-        values *= values
-        if bit == "1":
-            values *= base
+
+    def power(values: Array) -> None:
+        base = values.copy()
+        for bit in f"{kernel.degree:b}"[1:]:  # by repeated squaring: far faster than np.power
+            values *= values
+            if bit == "1":
+                values *= base
+
+    return Form("product", power, kernel.gamma, kernel.coef0)
 
 
-def rbf(kernel: Kernel, values: Array) -> None:
+def rbf(kernel: Kernel) -> Form:
     """exp(-gamma ‖x - z‖²)"""
-    values *= -kernel.gamma
-    np.maximum(values, -60, out=values)  # nearer to zero lie denormal numbers, which are slow
-    np.exp(values, out=values)
+    return Form("distance", lambda v: np.exp(v, out=v), -kernel.gamma, limits=(-FARTHEST, 0))
 
 
-def exponential(kernel: Kernel, values: Array) -> None:
+def exponential(kernel: Kernel) -> Form:
     """exp(-gamma ‖x - z‖)"""
-    rbf(kernel, np.sqrt(values, out=values))
+    return Form(
+        "distance", lambda v: np.exp(-np.sqrt(v), out=v), kernel.gamma**2, limits=(0, FARTHEST**2)
+    )
 
 
-KERNELS: dict[str, tuple[Measure, Callable[[Kernel, Array], None]]] = {
-    "linear": ("centred", linear),
-    "polynomial": ("product", polynomial),
-    "rbf": ("distance", rbf),
-    "exponential": ("distance", exponential),
-}
+KERNELS = {"linear": linear, "polynomial": polynomial, "rbf": rbf, "exponential": exponential}

@@ -1,17 +1,16 @@
 """Rows made ready for kernels: centred, so that one set of inner products serves every kernel."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from nnlab.compute.blocks import IN_CACHE
 from nnlab.compute.jit import compiled
-from nnlab.compute.simd import LANES, larger, load, store
+from nnlab.compute.simd import LANES, larger, load, smaller, store
 from nnlab.compute.threads import pieces
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
-from nnlab.models.svm.kernels import Kernel
+from nnlab.models.svm.kernels import Form, Kernel
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,8 @@ class Points(Saved):
     def __len__(self) -> int:
         return len(self.centred)
 
-    def __getitem__(self, rows: Array | slice) -> Self:
-        return replace(
-            self, centred=self.centred[rows], square=self.square[rows], lean=self.lean[rows]
-        )
+    def __getitem__(self, rows: Array | slice) -> "Points":
+        return Points(self.centred[rows], self.square[rows], self.lean[rows])
 
 
 @dataclass(frozen=True)
@@ -57,40 +54,44 @@ def kernel_block(kernel: Kernel, a: Points, b: Points, out: Array | None = None)
 
 def from_products(kernel: Kernel, products: Array, a: Points, b: Points, out: Array) -> Array:
     """Kernel values from the centred inner products of `a` and `b`."""
-    weight, floor, left, right = _terms(kernel, a, b)
-    number = out.dtype.type
-    left, right = left.astype(number), right.astype(number)
+    form = kernel.form
+    (weight, left), (_, right) = _terms(form, a), _terms(form, b)
+    numbers = np.array([weight, *form.limits], out.dtype)
+    left, right = left.astype(out.dtype), right.astype(out.dtype)
     for rows in pieces(len(a), IN_CACHE // max(len(b), 1)):
-        _measure(products[rows], number(weight), left[rows], right, number(floor), out[rows])
-        kernel(out[rows])
+        _measure(products[rows], left[rows], right, numbers, out[rows])
+        form.finish(out[rows])
     return out
 
 
 def diagonal(kernel: Kernel, points: Points, rounding: float = 0.0) -> Array:
     """K(x, x) in float64, with the measure moved by a relative `rounding` of its terms."""
-    weight, _, own, _ = _terms(kernel, points, points)
+    weight, own = _terms(kernel.form, points)
     product = weight * points.square
+    error = rounding * np.sign(kernel.form.slope) * (np.abs(product) + 2 * np.abs(own))
+    values = np.clip(product + 2 * own + error, *kernel.form.limits)
     with np.errstate(over="ignore"):
-        return kernel(product + 2 * own + rounding * (np.abs(product) + 2 * np.abs(own)))
+        kernel.form.finish(values)
+    return np.asarray(values)
 
 
-def _terms(kernel: Kernel, a: Points, b: Points) -> tuple[float, float, Array, Array]:
-    """measure = max(weight × centred product + left + right, floor)"""
-    if kernel.measure == "distance":
-        return -2.0, 0.0, a.square, b.square
-    if kernel.measure == "product":
-        return 1.0, -np.inf, a.lean, b.lean
-    return 1.0, -np.inf, np.zeros(len(a)), np.zeros(len(b))
+def _terms(form: Form, points: Points) -> tuple[float, Array]:
+    """slope × measure + intercept = weight × centred product + own(x) + own(z)"""
+    if form.measure == "distance":
+        weight, own = -2.0, points.square
+    else:
+        weight, own = 1.0, points.lean * (form.measure == "product")
+    return form.slope * weight, form.slope * own + form.intercept / 2
 
 
 @compiled
-def _measure(
-    products: Array, weight: float, left: Array, right: Array, floor: float, out: Array
-) -> None:
+def _measure(products: Array, left: Array, right: Array, numbers: Array, out: Array) -> None:
+    weight, low, high = numbers[0], numbers[1], numbers[2]
     for i in range(len(left)):
+        own = left[i]
         for j in range(0, len(right), LANES):
-            value = weight * load(products, (i, j), LANES) + left[i] + load(right, (j,), LANES)
-            store(out, (i, j), larger((floor, value)))
+            value = weight * load(products, (i, j), LANES) + own + load(right, (j,), LANES)
+            store(out, (i, j), smaller((high, larger((low, value)))))
 
 
 @compiled

@@ -191,7 +191,8 @@ def test_the_default_cnn_learns_at_any_image_size(shape):
 
 def test_schedules():
     halfway = {name: schedule(0.5) for name, schedule in SCHEDULES.items()}
-    expected = dict(constant=1, linear=0.5, cosine=0.5, exponential=0.1, step=0.1, one_cycle=0.625)
+    expected = {"constant": 1, "linear": 0.5, "cosine": 0.5, "exponential": 0.1, "step": 0.1}
+    expected["one_cycle"] = 0.625
     assert halfway == pytest.approx(expected)
     history = fit(blobs(), Mlp(schedule="linear", epochs=4)).history
     assert_allclose([row["learning_rate"] for row in history], [1e-3, 7.5e-4, 5e-4, 2.5e-4])
