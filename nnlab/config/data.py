@@ -34,7 +34,7 @@ def _name_or_rows(given: Any) -> str | InMemory:
         return given
     if hasattr(given, "__fspath__"):
         return str(given)
-    if isinstance(given, list | tuple | range) or getattr(given, "ndim", 0):
+    if isinstance(given, list | tuple | range) or getattr(given, "ndim", 0) > 0:
         return InMemory(given)
     raise ValueError("should be a name or, from Python, an array")
 

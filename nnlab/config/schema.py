@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ByteSize, Field
+from pydantic import ByteSize, Field, field_validator
 
 from nnlab.config.base import Settings
 from nnlab.config.data import Data, Validation
@@ -32,6 +32,13 @@ class Config(Settings):
     """The memory to stay within, such as `4GB`. `auto` is three quarters of what is free."""
     model: AnyModel
     """What to train."""
+
+    @field_validator("memory")
+    @classmethod
+    def _has_a_unit(cls, memory: ByteSize | str) -> ByteSize | str:
+        if isinstance(memory, int) and memory < 10**6:
+            raise ValueError("is under 1MB. Give it with a unit, such as 4GB")
+        return memory
 
 
 class ConfigFile(Config):

@@ -277,3 +277,8 @@ def test_any_input_gives_a_config_that_reloads_or_a_message(section, value, key,
         with suppress(InputError):
             config = load_config({"data": "a", "model": "mlp"} | source, overrides)
         assert config is None or to_plain(load_config(to_plain(config))) == to_plain(config)
+
+
+def test_memory_without_its_unit_is_refused():
+    with pytest.raises(InputError, match="Give it with a unit"):
+        load_config({"data": "iris", "model": "svm", "memory": 4})
