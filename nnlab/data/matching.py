@@ -2,6 +2,8 @@
 
 import logging
 
+import numpy as np
+
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Rows
 from nnlab.core.errors import InputError
@@ -11,6 +13,8 @@ from nnlab.data.images import flattened
 from nnlab.data.parts import Part
 from nnlab.data.table import Table
 from nnlab.data.targets import encode_targets, infer_target
+
+log = logging.getLogger("nnlab")
 
 
 def inputs_like(x: Table, layout: Layout) -> Array:
@@ -27,7 +31,7 @@ def inputs_like(x: Table, layout: Layout) -> Array:
     if layout.columns and (x.names or default_names):
         last = x.name(x.width - 1)
         if not x.names and last not in layout.columns + layout.targets:
-            logging.getLogger("nnlab").warning(f"{x.source}: its last column, {last}, is not used.")
+            log.warning(f"{x.source}: its last column, {last}, is not used.")
         x = x.columns(x.find(layout.columns))
     elif x.names:
         x = x.without(row_labels(x) if x.width > layout.width else [])
@@ -40,7 +44,31 @@ def inputs_like(x: Table, layout: Layout) -> Array:
             f"{x.source} has {x.width:,} columns{header}, but the model takes "
             f"{layout.width:,}{expected}."
         )
-    return encode_inputs(x, layout)
+    inputs = encode_inputs(x, layout)
+    if layout.image:
+        _warn_of_another_scale(inputs, layout, x.source)
+    return inputs
+
+
+def warn_of_blank_rows(x: Table) -> None:
+    """The reader skips them, so later predictions no longer lie beside their lines."""
+    if x.lines is None or any("\n" in str(word) for own in x.levels.values() for word in own):
+        return  # a cell of several lines leaves a gap too
+    if len(blank := np.setdiff1d(np.arange(x.lines[0], x.lines[-1]), x.lines)):
+        log.warning(
+            f"{x.source}: blank rows get no prediction (line {listing(blank, 5)}). "
+            "Write NA in a cell to have one."
+        )
+
+
+def _warn_of_another_scale(inputs: Array, layout: Layout, source: str) -> None:
+    """Such as pixels already divided by 255, which a run would divide again."""
+    white, brightest = layout.pixel_range[1], float(np.fmax.reduce(inputs[:1000], axis=None))
+    if white > 0 and brightest > 0 and not 1 / 100 < brightest / white < 100:
+        log.warning(
+            f"{source} has pixels up to {brightest:g}, but the training images go up to "
+            f"{white:g}. Give them on that scale: the run does its own scaling."
+        )
 
 
 def rows_like(part: Part, layout: Layout) -> Rows:

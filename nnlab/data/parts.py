@@ -45,6 +45,8 @@ def find_parts(objects: Objects, path: Path, chosen: Mapping[str, str]) -> Parts
 def paired(tables: Mapping[str, Table]) -> Parts:
     def part(which: str) -> Part | None:
         x, y = tables.get(f"x_{which}"), tables.get(f"y_{which}")
+        if x is None and y is not None:
+            raise InputError(f"{y.source} has no inputs to go with it. Give data.x_{which} too.")
         if x is not None and y is not None and len(x) != len(y):
             raise InputError(
                 f"{x.source} is {_shape(x)}, but {y.source} is {_shape(y)}. "

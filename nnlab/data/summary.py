@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Dataset
+from nnlab.core.dataset import Dataset, Layout
 from nnlab.core.errors import InputError
 from nnlab.data.cells import listing
 from nnlab.data.files import written_whole
@@ -15,8 +15,34 @@ Line = list[object]
 
 def missing_by_column(dataset: Dataset) -> Array:
     parts = [rows.x for rows in (dataset.train, dataset.test) if rows is not None]
-    gaps = (np.isnan(x).sum(axis=0) for x in parts if x.dtype.kind == "f")
+    gaps = (np.isnan(x).sum(axis=0) for x in parts if x.dtype.kind == "f" and np.isnan(x.min()))
     return sum(gaps, np.zeros(dataset.layout.width, int))
+
+
+def encoding_notes(dataset: Dataset) -> list[str]:
+    """What becomes of categories and of missing values, as sentences for the report."""
+    layout, missing = dataset.layout, missing_by_column(dataset)
+    levels = {column: len(own) for column, own in layout.categories.items()}
+    gaps = {column: int(missing[column]) for column in np.flatnonzero(missing).tolist()}
+    filling = "0" if dataset.train.x.dtype == np.uint8 else "their column's training mean"
+    counts = {
+        "Categories are encoded as one 0/1 column for each level": levels,
+        f"Missing values are filled with {filling}": {
+            column: count for column, count in gaps.items() if column not in levels
+        },
+        "Missing or unknown categories are 0 in all their columns": {
+            column: count for column, count in gaps.items() if column in levels
+        },
+    }
+    return [
+        f"{rule}: {listing(f'{_name(layout, c)} ({n:,})' for c, n in columns.items())}."
+        for rule, columns in counts.items()
+        if columns
+    ]
+
+
+def _name(layout: Layout, column: int) -> str:
+    return layout.columns[column] if layout.columns else f"V{column + 1}"
 
 
 def column_lines(dataset: Dataset, most: int) -> list[Line]:
@@ -26,8 +52,7 @@ def column_lines(dataset: Dataset, most: int) -> list[Line]:
     for column in range(min(layout.width, most)):
         levels = layout.categories.get(column)
         values = listing(levels, 4) if levels else _span(dataset.train.x[:, column])
-        name = layout.columns[column] if layout.columns else f"V{column + 1}"
-        lines.append([name, values, int(missing[column])])
+        lines.append([_name(layout, column), values, int(missing[column])])
     return lines
 
 

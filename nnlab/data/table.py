@@ -45,21 +45,25 @@ class Table:
         unnamed = column is None or (self.width == 1 and not self.names)
         return where if unnamed else f"{where}, column {self.name(column or 0)}"
 
-    def find(self, wanted: Iterable[str]) -> list[int]:
+    def find(self, wanted: Sequence[str]) -> list[int]:
         """Columns by name. Letter case and punctuation count only where they must."""
         names = self.named().names
         exact = {name: column for column, name in enumerate(names)}
-        found = []
+        # No column answers to two names, or CD4+ would stand in for a missing CD4-.
+        taken = {exact[name] for name in wanted if name in exact}
+        found: list[int] = []
         for name in wanted:
-            alike = [exact[name]] if name in exact else self.alike(name)
+            alike = {exact[name]} if name in exact else set(self.alike(name)) - taken
             if len(alike) != 1:
-                close = difflib.get_close_matches(name, names, 1)
+                free = [own for column, own in enumerate(names) if column not in taken]
+                close = difflib.get_close_matches(name, free, 1)
                 hint = f" Did you mean {close[0]}?" if close else ""
                 header = "Its columns are" if self.names else "It has no header, so its columns are"
                 raise InputError(
                     f"{self.source} has no column {name}.{hint} {header} {listing(names)}."
                 )
             found += alike
+            taken |= alike
         return found
 
     def alike(self, name: str) -> list[int]:

@@ -173,3 +173,44 @@ def test_a_config_with_arrays_is_saved_and_sent_without_them(write):
     saved = load_config(write(to_yaml(config), "config.yaml"))
     with pytest.raises(InputError, match="given from Python"):
         load_dataset(saved.data, 0)
+
+
+def test_encoded_columns_and_filled_values_are_stated(load, write):
+    path = write("a,b,colour,label\n1,,red,no\n,2,blue,yes\n,3,,no\n4,5,green,yes\n")
+    assert load(path, test=None).notes[-3:] == (
+        "Categories are encoded as one 0/1 column for each level: colour (3).",
+        "Missing values are filled with their column's training mean: a (2), b (1).",
+        "Missing or unknown categories are 0 in all their columns: colour (1).",
+    )
+    assert len(load(x=X, y=Y, test=None).notes) == 1
+
+
+@pytest.mark.parametrize("labels", [Y, np.array(["c", "a", "b"])[Y], X[:, 1]])
+def test_a_target_among_the_inputs_is_left_out(labels, load):
+    frame = pd.DataFrame({"a": X[:, 0], "y": labels})
+    dataset = load(x=frame, y=frame["y"])
+    assert dataset.layout.columns == ("a",)
+    assert "as the target: y" in dataset.notes[0]
+    assert load(x=frame, y=frame["y"][::-1]).layout.columns == ("a", "y")
+
+
+def test_testing_on_the_training_rows_is_stated(load):
+    assert "The test rows are the training rows" in load("iris", test="iris").notes[-1]
+
+
+def test_a_target_named_twice_counts_once(load):
+    assert load("iris", target=["Species", "Species"]).layout.targets == ("Species",)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"path": "iris", "categorical": "Species"}, "Species is the target"),
+        ({"path": "cars", "drop": ["speed", "dist"]}, "data.drop leaves"),
+        ({"path": "iris", "target": "Petal.Width", "image": [1, 2, 2]}, "Species holds categories"),
+        ({"x": X, "y": Y, "y_test": Y}, "Give data.x_test"),
+    ],
+)
+def test_keys_that_contradict_each_other_are_refused(keys, message, load):
+    with pytest.raises(InputError, match=message):
+        load(**keys)

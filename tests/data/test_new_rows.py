@@ -91,3 +91,27 @@ def test_pictures_take_the_scale_of_the_training_images(black, white, load, tmp_
     layout = load(x=shades, y=[0, 1, 0, 1], test=None).layout
     Image.fromarray(np.uint8([[0, 255], [255, 0]])).save(tmp_path / "p.png")
     assert read_inputs(tmp_path / "p.png", layout).tolist() == [[black, white, white, black]]
+
+
+def test_a_column_does_not_stand_in_for_one_that_is_named_alike(load, write):
+    layout = load(write("CD4+,CD4-,b,label\n1,2,3,no\n4,5,6,yes\n"), test=None).layout
+    for header in ("CD4+,b", "cd4,b"):
+        with pytest.raises(InputError, match=r"no column CD4-\. Its columns"):
+            read_inputs(write(f"{header}\n1,2\n"), layout)
+
+
+def test_blank_rows_are_not_skipped_silently(layout, write, caplog):
+    read_inputs(write('a,colour,b,note\n1,red,2,"two\nlines"\n3,red,4,"and\nmore"\n\n'), layout)
+    assert not caplog.text
+    assert len(read_inputs(write("a,colour,b\n1,red,2\n,,\nNA,,\n3,red,4\n"), layout)) == 3
+    assert "blank rows get no prediction (line 3)" in caplog.text
+
+
+def test_pixels_on_another_scale_get_a_warning(images, load, caplog):
+    for usual in (COLOUR, COLOUR / 3, 0 * COLOUR):
+        read_inputs(usual, images)
+    assert not caplog.text
+    read_inputs(COLOUR / 255, images)
+    assert "training images go up to 255" in caplog.text
+    read_inputs(COLOUR, load(x=COLOUR / 255, y=[0, 1, 0, 1], test=None).layout)
+    assert "has pixels up to 255" in caplog.text
