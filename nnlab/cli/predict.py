@@ -42,15 +42,15 @@ def predict(
     with progress_bars(quiet=False):
         opened = nnlab.load(run, results)
         predictor = opened.predictor
-        values = opened.outputs(source)
-    columns = label_columns("prediction", predictor.decide(values), predictor.layout)
+        decided, _, values = opened.apply(source, keep_outputs=outputs)
+    columns = label_columns("prediction", decided, predictor.layout)
     if pictures := picture_files(source):
         columns = {"file": [str(picture) for picture in pictures]} | columns
     if outputs and predictor.layout.task == "classification":
         columns |= dict(zip(predictor.output_names(), values.T.tolist(), strict=True))
     if out:
         save(out, columns_csv(columns))
-        click.echo(f"Wrote {len(values):,} predictions to {out}", err=True)
+        click.echo(f"Wrote {len(decided):,} predictions to {out}", err=True)
     else:
         click.echo(columns_csv(columns), nl=False)
 

@@ -41,7 +41,7 @@ class Patches(Settings):
     """How many patches serve as filters."""
     size: Annotated[int, Field(ge=2, le=16)] = 5
     """A patch's side in pixels."""
-    grid: Count = 4
+    grid: Annotated[int, Field(ge=1, le=64)] = 4
     """Responses are pooled to this many cells a side."""
     threshold: NonNegative = 0.25
     """Weaker responses, of either sign, count as none."""
@@ -77,7 +77,7 @@ AnyFeature = Annotated[
 class Augment(Settings):
     """Random changes to training images."""
 
-    shift: Annotated[int, Field(ge=0)] = 0
+    shift: Annotated[int, Field(ge=0, le=1000)] = 0
     """Move by up to this many pixels each way."""
     flip: bool = False
     """Mirror left to right."""
@@ -85,9 +85,9 @@ class Augment(Settings):
     """Turn by up to this many degrees."""
     zoom: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     """Stretch or shrink each axis by up to this share."""
-    elastic: NonNegative = 0.0
+    elastic: Annotated[float, Field(ge=0, le=1000)] = 0.0
     """Bend smoothly, moving pixels by about this many."""
-    cutout: Annotated[int, Field(ge=0)] = 0
+    cutout: Annotated[int, Field(ge=0, le=1000)] = 0
     """Blank a square with this side."""
     copies: Annotated[int, Field(ge=1, le=100)] | Literal["auto"] = "auto"
     """Virtual examples for each row, for models that do not train in epochs. `auto` is 1 for

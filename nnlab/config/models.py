@@ -38,9 +38,9 @@ class Svm(Model, Variants):
     type: Literal["svm"] = "svm"
     kernel: Literal["linear", "polynomial", "rbf", "exponential"] = "rbf"
     """The similarity of two rows."""
-    C: Positive = 10.0
+    C: Annotated[float, Field(gt=0, le=1e30)] = 10.0
     """The cost of a margin violation, as in LIBSVM."""
-    gamma: Positive | Literal["scale"] = "scale"
+    gamma: Annotated[float, Field(gt=0, le=1e30)] | Literal["scale"] = "scale"
     """`scale` is 1 / (columns × variance of the inputs). The polynomial kernel's default is 1."""
     degree: Annotated[int, Field(ge=1, le=100)] = 3
     """The polynomial kernel's power."""
@@ -121,6 +121,12 @@ class Descent(Model):
     def epoch_count(self) -> int | None:
         return self.epochs
 
+    def batch(self, rows: int) -> int:
+        return rows if self.batch_size == "full" else min(self.batch_size, rows)
+
+    def steps(self, rows: int) -> int:
+        return self.epochs * -(-rows // self.batch(rows))
+
 
 class Network(Descent):
     """What the MLP and the CNN share."""
@@ -136,8 +142,8 @@ class Network(Descent):
     """Normalise each hidden layer over the batch."""
     dropout: Dropout = Field(default_factory=Dropout)
     """A bare number means the hidden layers."""
-    weight_decay: NonNegative = 0.0
-    """Adds this times each weight to its gradient. Biases are left alone."""
+    weight_decay: NonNegative | Literal["auto"] = 0.0
+    """Adds this times each weight to its gradient; `auto` suits it to the length of training."""
     max_norm: Positive | None = None
     """The greatest length of a unit's incoming weight vector."""
     label_smoothing: Share = 0.0
@@ -166,17 +172,17 @@ class Cnn(Network):
     batch_norm: bool = True
     """Normalise each hidden layer over the batch."""
     optimizer: Optimizer = Field(
-        default_factory=lambda: Optimizer(type="momentum", learning_rate=0.5, nesterov=True)
+        default_factory=lambda: Optimizer(type="momentum", learning_rate=0.3, nesterov=True)
     )
     """`sgd`, `momentum` or `adam`, alone or with its settings."""
     schedule: Literal["constant", "linear", "cosine", "exponential", "step", "one_cycle"] = (
         "one_cycle"
     )
     """How the learning rate changes over the epochs."""
-    epochs: Annotated[int, Field(ge=1, le=10_000_000)] = 15
+    epochs: Annotated[int, Field(ge=1, le=10_000_000)] = 20
     """Passes over the training rows."""
-    weight_decay: NonNegative = 0.005
-    """Adds this times each weight to its gradient. Biases are left alone."""
+    weight_decay: NonNegative | Literal["auto"] = "auto"
+    """Adds this times each weight to its gradient; `auto` suits it to the length of training."""
     label_smoothing: Share = 0.2
     """The share of each label that is spread evenly over all classes."""
 

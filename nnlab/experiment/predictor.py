@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,13 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
 from nnlab.features.augmentation import views
 from nnlab.features.pipeline import Pipeline
-from nnlab.models.base import Model
+from nnlab.models.base import ROWS_AT_ONCE, Model
+
+
+class Predicted(NamedTuple):
+    y: Array  # like `Rows.y`
+    confidence: Array  # of each decision between classes; larger is surer
+    outputs: Array  # on request: probabilities, decision values or, in regression, y
 
 
 @dataclass(frozen=True)
@@ -23,13 +30,16 @@ class Predictor(saved.Saved):
     mirrored: bool  # whether outputs are averaged over such copies
     shifted: bool
 
-    def outputs(self, x: Array) -> Array:
-        """Probabilities, decision values or, in regression, the predictions."""
+    def predict(self, x: Array, *, keep_outputs: bool = False) -> Predicted:
+        """A block of rows at a time, since an SVM has an output for every pair of classes."""
+        model, blocks = self.model, []
         with using_threads():
-            return np.concatenate([self._outputs(x[rows]) for rows in pieces(len(x), 4096)])
-
-    def decide(self, outputs: Array) -> Array:
-        return self.model.decide(outputs)
+            for rows in pieces(len(x), ROWS_AT_ONCE):
+                outputs = self._outputs(x[rows])
+                confidence = model.confidence(outputs) if model.classes else np.empty(0)
+                kept = outputs if keep_outputs else np.empty(0)
+                blocks.append((model.decide(outputs), confidence, kept))
+        return Predicted(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def output_names(self) -> list[str]:
         classes = [str(label) for label in self.layout.classes]

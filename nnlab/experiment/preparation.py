@@ -10,7 +10,7 @@ from nnlab.core import saved
 from nnlab.core.dataset import Layout, Rows, Split
 from nnlab.experiment.predictor import Predictor
 from nnlab.features.augmentation import distort, virtual_examples
-from nnlab.features.pipeline import Pipeline
+from nnlab.features.pipeline import Pipeline, within_range
 from nnlab.models.base import Learner, Model, Problem
 from nnlab.models.families import LEARNERS
 
@@ -59,5 +59,5 @@ def prepare(
         split = Split(np.append(split.train, np.arange(len(x), len(y))), split.held_out)
     # Only 8-bit images that need no more than scaling are converted a few at a time.
     if not problem.distort and (len(pipeline.late) > 1 or problem.x.dtype != np.uint8):
-        problem = replace(problem, x=pipeline.finish(problem.x), prepare=np.asarray)
+        problem = replace(problem, x=within_range(pipeline.finish(problem.x)), prepare=np.asarray)
     return Prepared(layout, pipeline, LEARNERS[config.model.type](problem), split)

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.data.loading import read_inputs, read_labelled
-from nnlab.experiment.predictor import Predictor
+from nnlab.experiment.predictor import Predicted, Predictor
 from nnlab.runs.archives import read_arrays
 from nnlab.runs.folder import damaged, read_report
 from nnlab.runs.predictions import detailed_scores
@@ -38,14 +38,18 @@ class Run:
         except (KeyError, ValueError, TypeError) as error:
             raise damaged(file) from error
 
+    def apply(self, x: Any, *, keep_outputs: bool = False) -> Predicted:
+        rows = read_inputs(x, self.predictor.layout)
+        return self.predictor.predict(rows, keep_outputs=keep_outputs)
+
     def outputs(self, x: Any) -> Array:
         """A network's probabilities, or an SVM's decision values for each pair of classes."""
-        return self.predictor.outputs(read_inputs(x, self.predictor.layout))
+        return self.apply(x, keep_outputs=True).outputs
 
     def predict(self, x: Any) -> Array:
         """Labels as the data spells them, or values: (rows,), or (rows, targets) for several."""
         layout = self.predictor.layout
-        decided = self.predictor.decide(self.outputs(x))
+        decided = self.apply(x).y
         if layout.task == "classification":
             return np.array(layout.classes).take(decided)
         return decided[:, 0] if decided.shape[1] == 1 else decided
@@ -54,4 +58,4 @@ class Run:
         """The scores on a labelled file or named set, in the form of `report["test"]`."""
         layout = self.predictor.layout
         rows = read_labelled(data, layout)
-        return detailed_scores(rows, self.predictor.decide(self.predictor.outputs(rows.x)), layout)
+        return detailed_scores(rows, self.predictor.predict(rows.x).y, layout)

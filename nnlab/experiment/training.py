@@ -1,6 +1,5 @@
 """One run from start to end: load, validate, refit if asked, test once, save."""
 
-import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,8 +23,6 @@ from nnlab.runs.folder import new_run_folder
 from nnlab.runs.metrics import score
 from nnlab.runs.record import Record
 from nnlab.runs.writing import write_run
-
-log = logging.getLogger("nnlab")
 
 
 def train(config: Config, out: Path, progress: Progress = silent) -> Path:
@@ -76,11 +73,7 @@ def _test(
         truth = dataset.train.y[trained_on[trained_on < len(dataset.train)]]  # no virtual examples
         train = score(truth, fit.trained()[: len(truth)], layout.task)
         if dataset.test is not None:
-            outputs = predictor.outputs(dataset.test.x)
-            predicted = predictor.decide(outputs)
-            confidence = predictor.model.confidence(outputs) if layout.classes else None
-    for note in fit.notes:
-        log.warning(note)
+            predicted, confidence, _ = predictor.predict(dataset.test.x)
     return Record(
         config=config,
         dataset=dataset,
@@ -89,9 +82,9 @@ def _test(
         folds=outcome.folds,
         refitted="refit" in seconds,
         test_predicted=predicted,
-        test_confidence=confidence,
+        test_confidence=confidence if layout.classes else None,
         seconds=seconds,
-        facts=fit.facts,
+        facts=fit.facts | ({"best_epoch": outcome.best_epoch} if outcome.best_epoch else {}),
         history=fit.history,
         weights=_weights(predictor),
         first_layer=_first_layer(predictor),

@@ -158,6 +158,6 @@ class Workbench:
         rows, predicted = self.training.rows, fit.held_out
         if config.augment.average:
             predictor = prepared.predictor(fit.model(), config)
-            predicted = predictor.decide(predictor.outputs(rows.x[split.held_out]))
+            predicted = predictor.predict(rows.x[split.held_out]).y
         among = rows.y if len(self.training.splits) > 1 else None
         return score(rows.y[split.held_out], predicted, self.training.layout.task, among)

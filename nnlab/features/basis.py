@@ -28,7 +28,8 @@ class Polynomial(Step):
         return math.comb(math.prod(shape) + settings.degree, settings.degree) - 1
 
     def __call__(self, x: Array) -> Array:
-        x = x.reshape(len(x), math.prod(x.shape[1:]))
+        # Powers are nearly collinear, so float32 would not do.
+        x = x.reshape(len(x), math.prod(x.shape[1:])).astype(np.float64, copy=False)
         # by_first[j]: the products of the current degree whose lowest column is j
         by_first = np.hsplit(x, x.shape[1])
         products = [x]

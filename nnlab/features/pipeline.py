@@ -13,7 +13,7 @@ from nnlab.compute.blocks import map_rows
 from nnlab.config.features import AnyFeature
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
-from nnlab.core.errors import InputError
+from nnlab.core.errors import InputError, RunError
 from nnlab.core.saved import Saved
 from nnlab.features.basis import Gaussian, Polynomial
 from nnlab.features.patches import Patches
@@ -53,7 +53,7 @@ class Pipeline(Saved):
             scale = "pixels" if layout.image else "standard"
         late: list[Step] = [SCALINGS[scale](x).sparing(layout.width - len(layout.categories))]
         for settings in features[len(early) :]:
-            x = through(late[-1:], x)
+            x = within_range(through(late[-1:], x))
             late.append(STEPS[settings.type].learn(settings, x, random))
         return cls(layout.image, encoding, early, tuple(late))
 
@@ -72,6 +72,16 @@ def through(steps: Sequence[Step], x: Array) -> Array:
     if not steps:
         return x
     return map_rows(lambda rows: reduce(lambda rows, step: step(rows), steps, rows), x, 256)
+
+
+def within_range(x: Array) -> Array:
+    """Refuse features whose sums of squares would overflow."""
+    if not max(x.max(), -x.min()) < np.sqrt(np.finfo(x.dtype).max) / 1e4:
+        raise RunError(
+            "The features are too large to compute with. "
+            "Use scale: minmax, or lower the polynomial's degree."
+        )
+    return x
 
 
 def shapes(layout: Layout, features: Sequence[AnyFeature]) -> list[tuple[int, ...]]:

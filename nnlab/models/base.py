@@ -14,6 +14,8 @@ from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress, silent
 from nnlab.core.saved import Saved
 
+ROWS_AT_ONCE = 4096  # when predicting
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -45,11 +47,13 @@ class Problem:
 
     def through(self, function: Callable[[Array], Array], rows: Array) -> Array:
         """A function of these rows' inputs, of which only some exist at a time."""
-        parts = pieces(len(rows), 4096)
+        parts = pieces(len(rows), ROWS_AT_ONCE)
         return np.concatenate([function(self.inputs(rows[part])) for part in parts])
 
     def predictions(self, model: "Model", rows: Array) -> Array:
-        return model.decide(self.through(model.outputs, rows)) if len(rows) else self.y[:0]
+        if not len(rows):
+            return self.y[:0]
+        return self.through(lambda x: model.decide(model.outputs(x)), rows)
 
     def targets(self, rows: Array) -> Array:
         """(rows, outputs): the values to fit, which for classes are 0 and 1."""

@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_predict
 
 import nnlab
 from nnlab.config.loading import load_config
-from nnlab.core.errors import InputError
+from nnlab.core.errors import InputError, RunError
 from nnlab.data.loading import load_dataset
 from nnlab.experiment.preparation import learn_pipeline, prepare
 from nnlab.experiment.training import train
@@ -173,6 +173,7 @@ def test_weights_name_categories_and_products(tmp_path, run):
         ({"model": SVM, "features": [{"polynomial": 9}]}, r"needs about.*fewer"),
         ({"model": SVM, "memory": "1MB"}, r"budget is 1.0 MB"),
         ({"model": SVM | {"class_weight": {"11": 2}}}, "'11', which is not a class"),
+        ({"model": MLP | {"batch_norm": True, "batch_size": 1}}, "raise model.batch_size"),
         ({"model": {"type": "cnn"}, "features": ["pca"]}, "cnn needs images"),
     ],
 )
@@ -206,3 +207,18 @@ def test_leave_one_out_r2_is_that_of_all_folds_together(run):
     left_out = cross_val_predict(LinearRegression(), x, y, cv=12)
     fitted = run(data={"x": x, "y": y, "test": "none"}, validation={"folds": 12}, model="linear")
     assert fitted.report["validation"]["r2"] == pytest.approx(r2_score(y, left_out))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("steps", [[], ["pca"], [{"polynomial": 3}]])
+def test_features_that_overflow_are_explained(steps, run):
+    x = np.random.default_rng(0).normal(size=(30, 3))
+    with pytest.raises(RunError, match="too large to compute with"):
+        run(data={"x": 1e200 * x, "y": x[:, 0]}, scale="none", features=steps, model="linear")
+
+
+def test_a_polynomial_of_float32_values_is_as_exact_as_of_float64(run):
+    x = np.linspace(0, 1, 200, dtype="f")[:, None]
+    data = {"x": x, "y": np.sin(20 * x[:, 0].astype(float))}
+    fitted = run(data=data, scale="none", features=[{"polynomial": 16}], model="linear")
+    assert fitted.report["train"]["rmse"] < 0.001

@@ -2,10 +2,10 @@
 data: {path: cifar10-small, test: none}
 augment: {shift: 3, flip: true, average: true}
 validation: {holdout: 0.3}
-model: {type: cnn, epochs: 30}
+model: {type: cnn, epochs: 30, optimizer: {learning_rate: 0.3}, weight_decay: 0.005}
 sweep:
   space:
-    - model.optimizer.learning_rate: [0.1, 0.3]
-      model.weight_decay: [0.005, 0.015]
-    - {model.optimizer.learning_rate: 0.3, scale: standard}
-    - {model.optimizer.learning_rate: 0.3, augment.zoom: 0.2, augment.rotate: 8}
+    - {model.optimizer.learning_rate: [0.1, 0.3], model.weight_decay: [0.005, 0.015]}
+    - {model.optimizer.learning_rate: [0.3, 0.8], model.weight_decay: [0.015, 0.04]}
+    - {scale: standard}
+    - {augment.zoom: 0.2, augment.rotate: 8}

@@ -19,7 +19,7 @@ class NetworkLearner:
     @staticmethod
     def memory_needed(settings: Mlp | Cnn, rows: int, shape: tuple[int, ...], outputs: int) -> int:
         architecture = _architecture(settings, shape, outputs, "identity")
-        batch = rows if settings.batch_size == "full" else min(settings.batch_size, rows)
+        batch = settings.batch(rows)
         numbers = 6 * Network(architecture).size + 2 * batch * architecture.activations()
         return 4 * numbers + 24 * rows * outputs
 
@@ -30,9 +30,11 @@ class NetworkLearner:
             loss = "softmax" if problem.classes else "identity"
         if loss == "softmax" and not problem.classes:
             raise InputError("model.output: softmax needs classes; for regression use identity")
+        if isinstance(settings, Mlp) and settings.batch_norm and settings.batch_size == 1:
+            raise InputError("model.batch_norm needs several rows at once: raise model.batch_size")
         plan = Plan(
             _architecture(settings, problem.shape, problem.outputs, loss),
-            weight_decay=settings.weight_decay,
+            weight_decay=_weight_decay(settings, len(split.train)),
             max_norm=settings.max_norm,
             label_smoothing=settings.label_smoothing,
         )
@@ -55,6 +57,15 @@ def descend(plan: Plan, settings: Descent, problem: Problem, split: Split, sessi
         history=state.history,
         checkpoint=state,
     )
+
+
+def _weight_decay(settings: Mlp | Cnn, rows: int) -> float:
+    """What counts is decay × rate × steps; about 6 validated best for CNNs on CIFAR-10."""
+    if settings.weight_decay != "auto":
+        return settings.weight_decay
+    if settings.optimizer.type == "adam":  # its steps are not in proportion to the gradient
+        return 0.0
+    return min(6 / (settings.optimizer.learning_rate * settings.steps(rows)), 0.02)
 
 
 def _architecture(

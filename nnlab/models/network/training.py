@@ -53,8 +53,8 @@ class Training:
     ) -> None:
         self.plan, self.settings, self.problem, self.split = plan, settings, problem, split
         self.loss, self.rule = LOSSES[plan.architecture.loss], RULES[settings.optimizer.type]
-        self.batch_size = len(split.train) if settings.batch_size == "full" else settings.batch_size
-        self.total_steps = settings.epochs * -(-len(split.train) // self.batch_size)
+        self.batch_size = settings.batch(len(split.train))
+        self.total_steps = settings.steps(len(split.train))
         self._prepare_targets()
 
         self.network = network = Network(plan.architecture)
@@ -164,7 +164,8 @@ class Training:
             rate = self.settings.optimizer.learning_rate
             raise RunError(
                 f"Diverged at epoch {epoch}: the learning rate {rate:g} is too large for these "
-                f"inputs. Try --set model.optimizer.learning_rate={min(rate, 1) / 10:g}"
+                f"inputs. Scale them, if you have not, or lower model.optimizer.learning_rate "
+                f"to {min(rate, 1) / 10:g}."
             )
 
     def _out_of_patience(self) -> bool:

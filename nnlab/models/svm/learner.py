@@ -1,6 +1,7 @@
 """Fitting SVMs: one dual for each pair of classes or each output, walked upward in C."""
 
 import itertools
+import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from nnlab.models.svm.space import Space
 WORTH_FLOAT32 = 3e8  # rows² × (columns + 30): below this, float64 takes no noticeable time
 EASY_COST = 10.5  # over the kernel's mean diagonal: the largest C that is solved from zero
 NOT_CONVERGED = (
-    "The SVM solver did not converge, so the model may be poor. "
+    "The SVM solver did not converge ({} kernel, C {:g}), so the model may be poor. "
     "Scale the inputs (scale: standard), or lower C, gamma or the degree."
 )
 
@@ -109,10 +110,17 @@ class CostPath:
                     "converged": bool(self.converged[step]),
                 }
                 | ({} if "gamma" in self.settings.unused() else {"gamma": self.kernel.gamma}),
-                notes=[] if self.converged[step] else [NOT_CONVERGED],
+                notes=self._warn(step),
             )
             for step, predicted in enumerate(self._held_out_predictions(matrix))
         ]
+
+    def _warn(self, step: int) -> list[str]:
+        if self.converged[step]:
+            return []
+        warning = NOT_CONVERGED.format(self.kernel.name, self.costs[step])
+        logging.getLogger("nnlab").warning(warning)
+        return [warning]
 
     def _rounding(self) -> float:
         """How far float32 kernel values can move a residual, for each unit of `Dual.length`."""
