@@ -4,4 +4,4 @@ data: cifar10-small
 features: [{patches: {filters: 512, size: 5, grid: 4, threshold: 1.25}}, standardize]
 augment: {flip: true, shift: 1, zoom: 0.2, copies: 3, average: true}
 refit: true
-model: {type: svm, gamma: 2e-5}
+model: {type: svm, gamma: 0.00002}

@@ -1,8 +1,8 @@
 """Vectors of numbers that stay in registers, for compiled loops.
 
 The compiler vectorises a long plain loop by itself, but not a short one over channels, nor one
-that should hold its running sums in registers. Such loops use these vectors, with `+`, `-` and
-`*`. The code is portable LLVM, which picks the machine's own instructions.
+that should hold its running sums in registers. Such loops use these vectors, with `+`, `-`, `*`
+and `/`. The code is portable LLVM, which picks the machine's own instructions.
 """
 
 import operator
@@ -120,6 +120,18 @@ def _nonzero_bits(_: Any, vector: Any) -> Any:
     return types.int64(vector), generate
 
 
+def _greatest(_: Any, vector: Any) -> Any:
+    """greatest(vector): its largest lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name = f"llvm.vector.reduce.fmax.v{vector.lanes}f{vector.element.bitwidth}"
+        largest = _call(builder, name, values[0].type.element, values)
+        largest.fastmath.add("nnan")
+        return largest
+
+    return vector.element(vector), generate
+
+
 def _interleaving(half: int) -> Any:
     def shuffle(builder: Any, a: Any, b: Any) -> Any:
         lanes = a.type.count
@@ -212,10 +224,12 @@ store: Any = intrinsic(_store)
 prefetch: Any = intrinsic(_prefetch)
 stack: Any = intrinsic(prefer_literal=True)(_stack)
 nonzero_bits: Any = intrinsic(_nonzero_bits)
+greatest: Any = intrinsic(_greatest)
 
 # These take their operands as one tuple: larger((a, b)).
 larger = _choice(">", lambda a, b, zero: (a, b, a, b))
 smaller = _choice("<", lambda a, b, zero: (a, b, a, b))
+if_greater = _choice(">", lambda a, b, if_so, if_not, zero: (a, b, if_so, if_not))
 where_equal = _choice("==", lambda a, b, value, zero: (a, b, value, zero))
 where_positive = _choice("<=", lambda a, value, zero: (a, zero, zero, value))
 zip_first, zip_second = _interleaving(0), _interleaving(1)  # a[0], b[0], a[1], b[1]... by halves
@@ -223,3 +237,4 @@ zip_first, zip_second = _interleaving(0), _interleaving(1)  # a[0], b[0], a[1], 
 _define([operator.add, operator.iadd], "fadd")
 _define([operator.sub, operator.isub], "fsub")
 _define([operator.mul], "fmul")
+_define([operator.truediv], "fdiv")

@@ -8,6 +8,6 @@ sweep:
   space:
     - features.patches.threshold: [0.25, 0.75, 1.25]
       features.patches.size: [5, 6]
-      model.gamma: [1e-5, 4e-5]
-    - {features.patches.threshold: 1.25, model.gamma: 4e-5, augment.shift: 2, augment.copies: 3}
-    - {features.patches.threshold: 1.25, model.gamma: 4e-5, augment.zoom: 0.2, augment.copies: 3}
+      model.gamma: [0.00001, 0.00004]
+    - {features.patches.threshold: 1.25, model.gamma: 0.00004, augment.shift: 2, augment.copies: 3}
+    - {features.patches.threshold: 1.25, model.gamma: 0.00004, augment.zoom: 0.2, augment.copies: 3}

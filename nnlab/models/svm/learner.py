@@ -125,7 +125,7 @@ class CostPath:
     def _rounding(self) -> float:
         """How far float32 kernel values can move a residual, for each unit of `Dual.length`."""
         single = self.points.centred.dtype == np.float32
-        if not np.abs(self.diagonal).max() < (1e30 if single else 1e150):
+        if not np.abs(self.diagonal).max() < (1e20 if single else 1e150):
             if single:
                 raise TooCoarseError
             raise RunError(

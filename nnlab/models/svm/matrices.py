@@ -7,6 +7,7 @@ import numpy as np
 
 from nnlab.compute.blocks import IN_CACHE, symmetric
 from nnlab.compute.jit import compiled
+from nnlab.compute.simd import LANES
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 from nnlab.models.svm.kernels import Kernel
@@ -37,21 +38,23 @@ class Matrix(Protocol):
 class Stored:
     """values[index][:, index]"""
 
-    direct_size = 4096
+    direct_size = 8000
 
     def __init__(self, values: Array, index: Array | None = None) -> None:
         self.values = values
         self.index = np.arange(len(values)) if index is None else index
 
     @classmethod
-    def compute(cls, kernel: Kernel, points: Points, products: Array | None = None) -> "Stored":
+    def compute(cls, kernel: Kernel, points: Points) -> "Stored":
         def fill(rows: slice, columns: slice, out: Array) -> None:
             kernel_block(kernel, points[rows], points[columns], out)
 
-        if products is None:
-            tile = 1024 if points.centred.size > 2e6 else 512
-            return cls(symmetric(len(points), points.centred.dtype, fill, tile))
-        values = np.empty_like(products)
+        tile = 1024 if points.centred.size > 2e6 else 512
+        return cls(symmetric(len(points), points.centred.dtype, fill, tile))
+
+    @classmethod
+    def derive(cls, kernel: Kernel, points: Points, products: Array, values: Array) -> "Stored":
+        """From the points' inner products, into `values`."""
         parallel(
             lambda rows: from_products(kernel, products[rows], points[rows], points, values[rows]),
             pieces(len(points), 256),
@@ -73,7 +76,7 @@ class Stored:
         size = len(self.index)
         slots = np.full(size + 1, -1)
         slots[-1] = 0
-        return np.empty((size, size), self.values.dtype), slots
+        return np.empty((size, LANES * -(-size // LANES)), self.values.dtype), slots
 
     def block(self, rows: Array, columns: Array) -> Array:
         out = np.empty((len(rows), len(columns)), self.values.dtype)

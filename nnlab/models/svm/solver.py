@@ -60,13 +60,14 @@ class Solver:
         return dual.violation <= tolerance
 
     def _step(self, matrix: Matrix, dual: Dual, tolerance: float, *, crawling: bool) -> None:
-        most = 4 * len(dual) + 1000
+        most = 6 * len(dual) + 1000
         if crawling and 2 < len(free := np.flatnonzero(dual.free())) <= MOST_FOR_NEWTON:
             newton(matrix, dual, free)
-            most += len(free) ** 3 // (4 * len(dual))  # SMO gets about as much time as Newton
+            most += len(free) ** 3 // (2 * len(dual))  # SMO gets about as much time as Newton
         whole = matrix.whole()
-        self.steps_left -= 1 + smo(
-            whole.values, whole.index, *whole.fetched, dual.state, dual.epsilon, tolerance, most
+        room, bias = whole.fetched, (dual.gain + dual.loss) / 2
+        self.steps_left -= 100 + smo(
+            whole.values, whole.index, *room, dual.state, dual.epsilon, bias, tolerance, most
         )
         dual.survey()
 

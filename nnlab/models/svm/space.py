@@ -64,8 +64,10 @@ class Space:
             return Computed(kernel, self.points, memory)
         if self._stored is None or self._stored[0] != kernel:
             self._stored = None  # frees the last matrix first
-            products = self._products if self.problem.many and copies >= 3 else None
-            self._stored = kernel, Stored.compute(kernel, self.points, products)
+            if self.problem.many and copies >= 3:
+                self._stored = kernel, Stored.derive(kernel, self.points, *self._products)
+            else:
+                self._stored = kernel, Stored.compute(kernel, self.points)
         return self._stored[1]
 
     def _worth_storing(self) -> int:
@@ -75,8 +77,10 @@ class Space:
         return 30_000 if self.problem.many or self.columns > 2000 else 16_000
 
     @cached_property
-    def _products(self) -> Array:
-        return gram(self.points.centred)
+    def _products(self) -> tuple[Array, Array]:
+        """The inner products, and room for one kernel of them at a time."""
+        products = gram(self.points.centred)
+        return products, np.empty_like(products)
 
     def _summarise(self) -> tuple[Array, Array]:
         """The mean row and the columns that vary."""
