@@ -1,0 +1,36 @@
+"""Run folders of format 1, on made-up data. Every release must open them; never write them anew."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import nnlab
+from nnlab.cli.main import main
+
+HERE = Path(__file__).parent
+RUNS = sorted(report.parent for report in HERE.glob("*/report.json"))
+
+
+@pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
+def test_an_old_run_predicts_what_it_did_and_makes_its_report(folder, tmp_path):
+    run = nnlab.load(folder)
+    predicted = run.predict(HERE / ("images.npz" if run.report["data"]["image"] else "table.csv"))
+    with (folder / "predictions.csv").open() as file:
+        written = [row["prediction"] for row in csv.DictReader(file)]
+    assert len(set(written)) > 1
+    if run.report["task"] == "regression":
+        assert predicted == pytest.approx(list(map(float, written)), rel=1e-4)
+    else:
+        assert list(map(str, predicted)) == written
+    page = tmp_path / "report.html"
+    assert CliRunner().invoke(main, ["report", str(folder), "--out", str(page)]).exit_code == 0
+    assert "<img" in page.read_text()
+
+
+def test_old_runs_are_listed():
+    listed = CliRunner().invoke(main, ["list", "--results", str(HERE)]).stdout
+    assert len(RUNS) == 5
+    assert all(folder.name in listed for folder in RUNS)
+    assert "unreadable" not in listed
