@@ -19,6 +19,16 @@ class Standardize(Settings):
     type: Literal["standardize"] = "standardize"
 
 
+class Whiten(Settings):
+    """Whiten each pixel's 5 × 5 surroundings. Images stay images, so a CNN can follow."""
+
+    shorthand = "floor"
+
+    type: Literal["whiten"] = "whiten"
+    floor: Positive = 0.3
+    """Detail with less than this share of the pixels' variance is not amplified further."""
+
+
 class Pca(Settings):
     """Project onto the principal components."""
 
@@ -70,7 +80,8 @@ class Gaussian(Settings):
 
 
 AnyFeature = Annotated[
-    Deskew | Standardize | Pca | Patches | Polynomial | Gaussian, Field(discriminator="type")
+    Deskew | Standardize | Whiten | Pca | Patches | Polynomial | Gaussian,
+    Field(discriminator="type"),
 ]
 
 

@@ -12,8 +12,8 @@ from nnlab.config import features
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.features.step import Step, Term
+from nnlab.features.whitening import SAMPLE, sample_patches, zca
 
-SAMPLE = 50_000  # patches from which the whitening is learnt
 FLAT_PATCH = 0.003  # added to a patch's variance, as a share of the images', lest noise be blown up
 WHITENING_FLOOR = 0.1  # added to each eigenvalue, for the same reason
 FILTERS_AT_ONCE = 128
@@ -41,16 +41,10 @@ class Patches(Step):
             raise InputError(
                 f"features.patches.size is {size}, but the images are {height} × {width}: lower it"
             )
-        windows = np.lib.stride_tricks.sliding_window_view(
-            np.moveaxis(x, 1, -1), (size, size), (1, 2)
-        )
-        places = tuple(random.integers(0, windows.shape[:3], (SAMPLE, 3)).T)
-        patches = np.ascontiguousarray(np.moveaxis(windows[places], 1, -1)).reshape(SAMPLE, -1)
+        patches = sample_patches(np.moveaxis(x, 1, -1), size, random)
         noise = FLAT_PATCH * float(patches.var()) + 1e-12
         _normalise(patches, noise)
-        mean = patches.mean(axis=0, dtype=np.float64)
-        variances, axes = np.linalg.eigh(np.cov(patches, rowvar=False))
-        whitening = axes / np.sqrt(variances + WHITENING_FLOOR) @ axes.T  # ZCA
+        mean, whitening = zca(patches, WHITENING_FLOOR)
 
         # Flat patches, such as a digit's background, would all make the same filter.
         contrast = np.vecdot(patches, patches).astype(np.float64) + 1e-9

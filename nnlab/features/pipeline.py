@@ -22,10 +22,12 @@ from nnlab.features.scaling import SCALINGS, Scale
 from nnlab.features.step import Step
 from nnlab.features.tables import Encoding
 from nnlab.features.warping import Deskew
+from nnlab.features.whitening import Whiten
 
 STEPS: dict[str, type[Step]] = {
     "deskew": Deskew,
     "standardize": Scale,
+    "whiten": Whiten,
     "pca": Pca,
     "patches": Patches,
     "polynomial": Polynomial,

@@ -65,6 +65,7 @@ def test_svms_give_e1071s_answers(name, model, accuracy, vectors, real_data, run
         {"model": MLP, "features": [{"patches": 8}, "standardize"], "augment": {"rotate": 9}},
         {
             "model": {"type": "cnn", "channels": [8], "epochs": 2},
+            "features": ["whiten"],
             "augment": {"flip": True, "average": True},
         },
         {

@@ -16,6 +16,7 @@ from nnlab.features.pca import Pca
 from nnlab.features.pipeline import Pipeline, shapes
 from nnlab.features.scaling import pixels
 from nnlab.features.warping import Deskew, warp
+from nnlab.features.whitening import Whiten
 
 
 @pytest.fixture
@@ -91,6 +92,19 @@ def test_deskewing_stands_a_slanted_line_up_and_leaves_a_blank_image_blank():
     x, upright = np.zeros((2, 1, 11, 11), np.uint8), np.zeros((2, 1, 11, 11))
     x[0, 0, np.arange(2, 7), np.arange(1, 6)] = upright[0, 0, 3:8, 5] = 255
     assert_allclose(Deskew()(x), upright, atol=1e-3)
+
+
+def test_whitening_decorrelates_neighbours_and_keeps_the_shape(random):
+    x = ndimage.gaussian_filter(random.normal(size=(200, 2, 12, 14)), (0, 1, 0.7, 0.7)).astype("f")
+    white = Whiten.learn(features.Whiten(floor=1e-6), x, random)(x)
+
+    def correlations(x):
+        here = x[:, 0, 3:-3, 3:-3].ravel()
+        others = x[:, 1, 3:-3, 3:-3], x[:, 0, 4:-2, 3:-3], x[:, 0, 3:-3, 4:-2]
+        return np.abs([np.corrcoef(here, other.ravel())[0, 1] for other in others])
+
+    assert white.shape == x.shape
+    assert correlations(white).max() < 0.15 < 0.4 < correlations(x).min()
 
 
 def test_patch_features_agree_with_plain_loops(random):

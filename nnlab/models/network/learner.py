@@ -74,7 +74,7 @@ def _architecture(
     if isinstance(settings, Cnn) and len(shape) != 3:
         raise InputError(
             "model.type: cnn needs images. Give their shape, as in data.image: [1, 28, 28], "
-            "and use no feature step but deskew; or choose mlp."
+            "and use no feature step that flattens them; or choose mlp."
         )
     blocks = (settings.channels, settings.convolutions) if isinstance(settings, Cnn) else ((), 0)
     return Architecture(
