@@ -2,16 +2,17 @@
 
 Each side runs once, in a process of its own, on the same .npz file. "Python" is the time inside
 that process once its imports are done; "command" is the whole process. A peer is stopped when it
-cannot be the fastest any more, or at the time limit, which then stands for its time.
+cannot be the fastest any more, at ten times nnlab's time, or at the time limit. Its score is then
+nan, and the ratio a lower bound.
 """
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,10 @@ from benchmarks.wide_sides import MODELS, config
 
 LIMIT = float(os.environ.get("PEER_LIMIT", 300))  # seconds
 SMALL = "fashion 6,000"
+TOO_LARGE = {
+    "precomputed": ("fashion 60,000", "tall", "99:1"),  # with its float64 copy, 30 GB or more
+    "scikit-learn": ("fashion 60,000", "tall"),  # where it finishes, it is slower than intelex
+}
 TRAINING = [
     *[(data, model) for model in ("linear", "mlp") for data in INPUTS if data != "overlap"],
     *[(data, "cnn") for data in (SMALL, "fashion 60,000")],
@@ -46,11 +51,11 @@ class Measured(NamedTuple):
 
 
 def run():
-    """Set WIDE to run only the cells whose name contains it."""
+    """Set WIDE to a regular expression to run only the cells that it matches."""
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         for cell in CELLS:
-            if os.environ.get("WIDE", "") in ", ".join(cell):
+            if re.search(os.environ.get("WIDE", ""), ", ".join(cell)):
                 for result in measure(Path(folder), *cell):
                     ratios += [result.ratio] * (result.target > 0)
                     yield result
@@ -63,17 +68,9 @@ def measure(folder, command, data, model):
         names = ("x_train", "y_train", "x_test", "y_test")
         np.savez(file, **dict(zip(names, INPUTS[data](), strict=True)))
 
-    def side(name, command=command, limit=None):
+    def side(name, command=command, limit=10 * LIMIT):
         argv = [sys.executable, "-m", "benchmarks.wide_sides", name, command, file, model]
         return timed(argv, limit)
-
-    peers = {}
-    for peer in MODELS[model].peers:
-        if peer == "precomputed" and data in ("fashion 60,000", "tall", "99:1"):
-            continue  # the kernel matrix and its float64 copy take 30 GB or more
-        if command in ("predict", "evaluate") and not file.with_suffix(f".{model}.{peer}").exists():
-            side(peer, "train")
-        peers[peer] = side(peer, limit=min([LIMIT, *(m.inside + 3 for m in peers.values())]))
 
     saved = file.with_suffix(f".{model}.nnlab")
     if command in ("predict", "evaluate") and not saved.exists():
@@ -84,6 +81,14 @@ def measure(folder, command, data, model):
     else:
         (yaml := folder / "config.yaml").write_text(json.dumps(config(file, model, command)))
         whole = timed([NNLAB, command, yaml, "--out", saved])
+
+    peers, limit = {}, min(LIMIT, 10 * whole.whole + 5)
+    for peer in MODELS[model].peers:
+        if model == "svm" and data in TOO_LARGE.get(peer, ()):
+            continue
+        if command in ("predict", "evaluate") and not file.with_suffix(f".{model}.{peer}").exists():
+            side(peer, "train")
+        peers[peer] = side(peer, limit=min([limit, *(m.whole + 3 for m in peers.values())]))
 
     for way, ours, field in [("Python", inside, "inside"), ("command", whole, "whole")]:
         best = min(peers, key=lambda peer: getattr(peers[peer], field))
@@ -98,18 +103,20 @@ def measure(folder, command, data, model):
         )
 
 
-def timed(argv, limit=None) -> Measured:
-    start = time.perf_counter()
+def timed(argv, limit=10 * LIMIT) -> Measured:
+    start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(argv, cwd=ROOT, stdout=output, stderr=subprocess.DEVNULL)
-        timer = threading.Timer(limit or 10 * LIMIT, process.kill)
-        timer.start()
-        _, status, usage = os.wait4(process.pid, 0)
-        timer.cancel()
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+            if time.perf_counter() - start > limit:
+                process.kill()
+            time.sleep(0.01)
         whole = time.perf_counter() - start
         output.seek(0)
         text = output.read()
-    if status and not (limit and whole >= limit):
+    if process.returncode and whole < limit:
         raise RuntimeError(f"{argv} failed")
     inside, score = json.loads(text) if text.startswith(b"[") else (whole, np.nan)
-    return Measured(whole, inside, score, usage.ru_maxrss // 1000)
+    return Measured(whole, inside, score, peak * 1024 // 10**6)

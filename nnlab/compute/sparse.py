@@ -31,22 +31,24 @@ def multiply(a: Array, b: Array, out: Array) -> Array:
 
 def _share_nonzero(a: Array) -> float:
     sample = a.ravel("K")[:: a.size // 128 | 1]
-    return float(np.count_nonzero(sample) / len(sample))
+    return int(np.count_nonzero(sample)) / len(sample)
 
 
 def _sparse_product(a: Array, b: Array, out: Array, share: float) -> None:
     """Each sum runs in the same order however the result is cut, so threads may decide the cut."""
     rows, columns = out.shape
-    turned = tuple(not each.flags.c_contiguous for each in (a, b, out))
-    a, b, out = [each.T if turn else each for each, turn in zip((a, b, out), turned, strict=True)]
+    threads = min(thread_count(), int((share + 0.1) * a.size * columns / WORTH_SHARING) + 1)
+    turned = not a.flags.c_contiguous, not b.flags.c_contiguous, not out.flags.c_contiguous
+    a, b, out = a.T if turned[0] else a, b.T if turned[1] else b, out.T if turned[2] else out
 
     def run(part: tuple[slice, slice]) -> None:
         down, across = part
-        sums = scratch("sums", (down.stop - down.start + SIDE, SIDE), out.dtype)
+        sums = scratch("sums", (rows + SIDE, SIDE), out.dtype)
         _multiply(a, b, out, turned, down.start, down.stop, across.start, across.stop, sums)
 
-    threads = min(thread_count(), int((share + 0.1) * a.size * columns / WORTH_SHARING) + 1)
-    if rows > columns or (turned[0] and not turned[2]):
+    if threads == 1:
+        parts = [(slice(0, rows), slice(0, columns))]
+    elif rows > columns or (turned[0] and not turned[2]):
         parts = [(some, slice(0, columns)) for some in pieces(rows, -(-rows // threads), LANES)]
     else:
         parts = [(slice(0, rows), some) for some in pieces(columns, -(-columns // threads), SIDE)]

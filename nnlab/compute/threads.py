@@ -63,7 +63,7 @@ def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[V
     """`map` on all threads, the caller's among them. Inside another `parallel`, a plain loop."""
     threads = min(_local.threads, len(items))
     if threads <= 1 or _local.job:
-        return [function(item) for item in items]
+        return list(map(function, items))
     while len(_helpers) < threads - 1:
         _helpers.append(threading.Thread(target=_help, name="nnlab", daemon=True))
         _helpers[-1].start()

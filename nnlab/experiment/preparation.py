@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from nnlab.config.models import Network
 from nnlab.config.schema import Config
 from nnlab.core import saved
 from nnlab.core.dataset import Layout, Rows, Split
@@ -59,5 +60,8 @@ def prepare(
         split = Split(np.append(split.train, np.arange(len(x), len(y))), split.held_out)
     # Only 8-bit images that need no more than scaling are converted a few at a time.
     if not problem.distort and (len(pipeline.late) > 1 or problem.x.dtype != np.uint8):
-        problem = replace(problem, x=within_range(pipeline.finish(problem.x)), prepare=np.asarray)
+        finish = (
+            pipeline.finish_in_float32 if isinstance(config.model, Network) else pipeline.finish
+        )
+        problem = replace(problem, x=within_range(finish(problem.x)), prepare=np.asarray)
     return Prepared(layout, pipeline, LEARNERS[config.model.type](problem), split)

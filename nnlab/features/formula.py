@@ -46,8 +46,13 @@ def named_weights(
 
 def _substitute(formula: Formula, scaling: Scaling) -> Formula:
     """Replace each scaled value by (term - offset) × factor, and expand by the binomial theorem."""
-    expanded: Formula = defaultdict(lambda: np.zeros_like(formula[()]))
+    expanded: Formula = defaultdict(float)  # type: ignore[arg-type]
     for term, weight in formula.items():
+        if len(term) == 1 and term[0] in scaling:  # the usual case, without the general one's cost
+            source, offset, factor = scaling[term[0]]
+            expanded[()] -= offset * factor * weight
+            expanded[tuple(sorted(source))] += factor * weight
+            continue
         choices = []
         for name, power in Counter(term).items():
             source, offset, factor = scaling.get(name, ((name,), 0.0, 1.0))
@@ -64,5 +69,7 @@ def _substitute(formula: Formula, scaling: Scaling) -> Formula:
 
 
 def _spell(term: Term) -> str:
+    if len(term) == 1:
+        return term[0]
     powers = [name if k == 1 else f"{name}^{k}" for name, k in Counter(term).items()]
     return " × ".join(powers) or "(intercept)"

@@ -3,13 +3,14 @@
 encode → deskew → (augmentation, in training) → scale → other feature steps
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
-from nnlab.compute.blocks import map_rows
+from nnlab.compute.blocks import map_rows, rows_in_cache
 from nnlab.config.features import AnyFeature
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
@@ -68,12 +69,16 @@ class Pipeline(Saved):
     def finish(self, x: Array) -> Array:
         return through(self.late, x)
 
+    def finish_in_float32(self, x: Array) -> Array:
+        return through([*self.late, np.float32], x)
 
-def through(steps: Sequence[Step], x: Array) -> Array:
+
+def through(steps: Sequence[Callable[[Array], Any]], x: Array) -> Array:
     """Apply steps a few rows at a time, so that memory is needed for the result alone."""
     if not steps:
         return x
-    return map_rows(lambda rows: reduce(lambda rows, step: step(rows), steps, rows), x, 256)
+    most = min(max(2 * rows_in_cache(x), 32), 1024)
+    return map_rows(lambda rows: reduce(lambda rows, step: step(rows), steps, rows), x, most)
 
 
 def within_range(x: Array) -> Array:

@@ -40,6 +40,8 @@ class Problem:
         return len(self.classes) or int(self.y.shape[1])
 
     def inputs(self, rows: Array | slice) -> Array:
+        if isinstance(rows, np.ndarray) and len(rows) > 1 and (np.diff(rows) == 1).all():
+            rows = slice(rows[0], rows[-1] + 1)  # which needs no copy
         return self.prepare(self.x[rows])
 
     def flat_inputs(self, rows: Array | slice) -> Array:

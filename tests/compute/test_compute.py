@@ -85,3 +85,13 @@ def test_compiled_loops_call_only_helpers_whose_edits_are_noticed():
         for name in loop.py_func.__code__.co_names:
             if is_jitted(helper := loop.py_func.__globals__.get(name)):
                 assert helper.__module__.startswith((loop.__module__, "nnlab.compute"))
+
+
+@given(st.integers(1, 200), st.integers(1, 900), st.integers(1, 300), st.sampled_from([0.2, 1]))
+def test_both_gradients_of_a_dense_layer_agree_with_numpy(batch, inputs, units, density):
+    random = np.random.default_rng(0)
+    x, w = random.random((batch, inputs), "f"), random.random((inputs, units), "f")
+    dy = random.random((batch, units), "f") * (random.random((batch, units)) < density)
+    with using_threads(2):
+        assert_allclose(multiply(x.T, dy, np.full_like(w, np.nan)), x.T @ dy, rtol=1e-4)
+        assert_allclose(multiply(dy, w.T, np.full_like(x, np.nan)), dy @ w.T, rtol=1e-4)

@@ -8,7 +8,8 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from nnlab.config.models import Linear
 from nnlab.core.dataset import Split
 from nnlab.models.base import Problem, Session
-from nnlab.models.linear import LeastSquares, LinearLearner
+from nnlab.models.least_squares import LeastSquares
+from nnlab.models.linear import LinearLearner
 
 
 def fit(problem, **settings):
@@ -25,7 +26,7 @@ def noisy_plane(rows, columns, seed=0):
 @given(st.integers(2, 30), st.integers(1, 30), st.sampled_from([1e-7, 0.1, 100]))
 def test_ridge_agrees_with_scikit_learn_tall_or_wide(rows, columns, ridge):
     x, y = noisy_plane(rows, columns)
-    weights, intercept = LeastSquares(x, y).solve(ridge)
+    weights, intercept = LeastSquares(x.__getitem__, y).solve(ridge)
     theirs = Ridge(ridge, solver="svd").fit(x, y)
     assert_allclose(weights, theirs.coef_.T, atol=1e-4)
     assert_allclose(intercept, theirs.intercept_, atol=1e-4)
@@ -36,13 +37,13 @@ def test_collinear_columns_give_the_minimum_norm_answer(rows):
     x, y = noisy_plane(rows, 3)
     x = np.column_stack([x, 2 * x[:, 0], x[:, 1] - x[:, 2], np.full(rows, 0.1)])
     expected = np.linalg.pinv(x - x.mean(axis=0), rcond=1e-10) @ (y - y.mean(axis=0))
-    assert_allclose(LeastSquares(x, y).solve(0)[0], expected, atol=1e-8)
+    assert_allclose(LeastSquares(x.__getitem__, y).solve(0)[0], expected, atol=1e-8)
 
 
 def test_a_tiny_column_is_not_taken_for_a_collinear_one():
     x, _ = noisy_plane(30, 2)
     x *= [1e-12, 1e9]
-    assert_allclose(LeastSquares(x, x @ [[3e12], [2e-9]]).solve(0)[0], [[3e12], [2e-9]])
+    assert_allclose(LeastSquares(x.__getitem__, x @ [[3e12], [2e-9]]).solve(0)[0], [[3e12], [2e-9]])
 
 
 @pytest.mark.parametrize("ridge", [0, 20])

@@ -51,7 +51,7 @@ def smo(
         up[k], down[k] = state[2, k], state[3, k]
 
     k_j, step, none = k_i, 0.0, zeros(rows, LANES)
-    for steps in range(most_steps + 1):  # noqa: B007
+    for steps in range(most_steps + 1):
         # Take the last step, and find the i that gains most from rising.
         best, where = none - np.inf, none
         for k in range(0, width, LANES):
