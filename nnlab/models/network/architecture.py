@@ -49,16 +49,18 @@ class Architecture(Saved):
         if not self.channels:
             return
         before, *sides = self.inputs
-        kind: type[InputConvolution | Convolution] = InputConvolution
         yield ChannelsLast()
-        for channels in self.channels:
+        for block, channels in enumerate(self.channels):
             for number in range(self.convolutions):
-                yield kind(before, channels, gain / math.sqrt(9 * before))
-                if number == 0 and min(sides) >= 4:
-                    yield MaxPool(2)
-                    sides = [-(-side // 2) for side in sides]
+                spread = gain / math.sqrt(9 * before)
+                window = 2 if number == 0 and min(sides) >= 4 else 1
+                if block == number == 0:
+                    yield InputConvolution(before, channels, spread, window)
+                else:
+                    yield Convolution(before, channels, spread)
+                    yield from [MaxPool(window)] if window > 1 else []
                 yield from self._activation(channels)
-                kind, before = Convolution, channels
+                before, sides = channels, [-(-side // window) for side in sides]
         yield MaxPool(max(sides))
 
     def _activation(self, units: int) -> Iterator[Layer]:

@@ -13,34 +13,46 @@ from nnlab.compute.unfold import unfold
 from nnlab.core.arrays import Array
 from nnlab.models.network import winograd
 from nnlab.models.network.layers import Layer, Parameter, Random
+from nnlab.models.network.pooling import pool, pooled, unpool
 
 
 class InputConvolution(Layer):
-    """For the first layer's few channels: each patch becomes a row, as for a dense layer."""
+    """For the first layer's few channels: each patch becomes a row, as for a dense layer.
 
-    def __init__(self, inputs: int, outputs: int, spread: float) -> None:
+    Its result is a network's largest array. So it is max-pooled at once, while still in cache,
+    and computed again in `backward`.
+    """
+
+    def __init__(self, inputs: int, outputs: int, spread: float, window: int) -> None:
         super().__init__()
-        self.W = Parameter((9 * inputs, outputs), spread=spread)
+        self.W, self.window = Parameter((9 * inputs, outputs), spread=spread), window
         self.parameters = (self.W,)
 
     def forward(self, x: Array, random: Random | None) -> Array:
         n, height, width, channels = x.shape
-        self.padded = np.zeros((n, height + 2, width + 2, channels), x.dtype)
-        self.padded[:, 1:-1, 1:-1] = x
+        self.padded = self.buffer("padded", (n, height + 2, width + 2, channels), x.dtype)
+        self.padded[:, 1:-1, 1:-1] = x  # the margin stays zero
         self.parts = pieces(n, 4096 // (height * width))
-        y = self.buffer("y", (n, height, width, self.W.shape[1]), x.dtype)
-        parallel(
-            lambda part: np.matmul(self._patches(part), self.W.value, _rows(y[part])), self.parts
-        )
+        y = self.buffer("y", pooled((n, height, width, self.W.shape[1]), self.window), x.dtype)
+        parallel(lambda part: pool(self._convolve(part)[1], self.window, y[part]), self.parts)
         return y
 
     def backward(self, dy: Array) -> Array:
-        shares = parallel(lambda part: self._patches(part).T @ _rows(dy[part]), self.parts)
-        np.sum(shares, axis=0, out=self.W.gradient)
+        def share(part: slice) -> Array:
+            patches, z = self._convolve(part)
+            unpool(z, self.window, dy[part], z)
+            return np.asarray(_rows(patches).T @ _rows(z))
+
+        np.sum(parallel(share, self.parts), axis=0, out=self.W.gradient)
         return dy
 
-    def _patches(self, part: slice) -> Array:
-        return _rows(unfold(self.padded[part], 3))
+    def _convolve(self, part: slice) -> tuple[Array, Array]:
+        padded = self.padded[part]
+        grid = (len(padded), padded.shape[1] - 2, padded.shape[2] - 2)
+        patches = unfold(padded, 3, scratch("patches", (*grid, self.W.shape[0]), padded.dtype))
+        z = scratch("z", (*grid, self.W.shape[1]), padded.dtype)
+        np.matmul(_rows(patches), self.W.value, out=_rows(z))
+        return patches, z
 
 
 class Convolution(Layer):
@@ -49,6 +61,8 @@ class Convolution(Layer):
     Between three fixed linear maps, the convolution of a tile is 36 independent matrix products:
     Y = Aᵀ [(BᵀXB)(GWGᵀ)] A. `backward` goes through the same maps, transposed.
     """
+
+    predicting = False
 
     def __init__(self, inputs: int, outputs: int, spread: float) -> None:
         super().__init__()
@@ -59,8 +73,9 @@ class Convolution(Layer):
     def forward(self, x: Array, random: Random | None) -> Array:
         self.shape, tiles = x.shape, winograd.tile_count(x)
         self.parts = pieces(len(x), min(256 // tiles, max((len(x) + 1) // 2, 8)))
-        self.U = self.buffer("U", (36, self.inputs, self.outputs), x.dtype)
-        winograd.transform_weights(self.W.value, self.U)
+        if random or not self.predicting:  # between predictions, the weights stay the same
+            self._transform_weights(both_ways=random is not None)
+        self.predicting = random is None
         self.V = [
             winograd.planes(self.buffer, f"V{k}", x[part], self.inputs)
             for k, part in enumerate(self.parts)
@@ -79,9 +94,6 @@ class Convolution(Layer):
 
     def backward(self, dy: Array) -> Array:
         dx = self.buffer("dx", self.shape, dy.dtype)
-        U_T = self.buffer("U_T", (36, self.outputs, self.inputs), dy.dtype)
-        weights = self.W.value.reshape(9, self.inputs, self.outputs)
-        winograd.transform_weights(weights.transpose(0, 2, 1), U_T)
 
         def propagate(k: int) -> Array:
             part, V = self.parts[k], self.V[k]
@@ -89,13 +101,20 @@ class Convolution(Layer):
             dU = scratch("dU", self.U.shape, dy.dtype)
             winograd.to_tiles(dy[part], winograd.A, dM)
             np.matmul(V.transpose(0, 2, 1), dM, out=dU)
-            dV = np.matmul(dM, U_T, out=V)
+            dV = np.matmul(dM, self.U_T, out=V)
             winograd.from_tiles(dV, winograd.B, dx[part])
             return winograd.weight_gradient(dU)
 
         shares = parallel(propagate, range(len(self.parts)))
         np.sum(shares, axis=0, out=self.W.gradient.reshape(9, -1))
         return dx
+
+    def _transform_weights(self, both_ways: bool) -> None:
+        weights = self.W.value.reshape(9, self.inputs, self.outputs)
+        self.U = self.buffer("U", (36, self.inputs, self.outputs), weights.dtype)
+        self.U_T = self.buffer("U_T", (36, self.outputs, self.inputs), weights.dtype)
+        jobs = [(weights, self.U), (weights.transpose(0, 2, 1), self.U_T)][: 1 + both_ways]
+        parallel(lambda job: winograd.transform_weights(*job), jobs)
 
 
 def _rows(images: Array) -> Array:

@@ -13,6 +13,7 @@ from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffers
 from nnlab.compute.simd import LANES, load, store, where_positive
 from nnlab.compute.sparse import multiply
+from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
 Random = np.random.Generator
@@ -101,12 +102,14 @@ class Relu(Layer):
     gain = 2**0.5
 
     def forward(self, x: Array, random: Random | None) -> Array:
-        self.y = x.reshape(-1)
-        _zero_unless_positive(self.y, self.y)
+        self.y = y = x.reshape(-1)
+        self.parts = pieces(len(y), 1 << 18, LANES)
+        parallel(lambda part: _zero_unless_positive(y[part], y[part]), self.parts)
         return x
 
     def backward(self, dy: Array) -> Array:
-        _zero_unless_positive(dy.reshape(-1), self.y)
+        flat = dy.reshape(-1)
+        parallel(lambda part: _zero_unless_positive(flat[part], self.y[part]), self.parts)
         return dy
 
 

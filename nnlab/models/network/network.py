@@ -1,6 +1,7 @@
 """Layers joined into a network, and a trained network as a model."""
 
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -68,9 +69,12 @@ class TrainedNetwork(Model):
     target_scale: TargetScale | None
 
     def last_layer(self, x: Array) -> Array:
+        networks: dict[int, Network] = {}  # one for each thread, as layers keep buffers
+
         def forward(rows: Array) -> Array:
-            network = Network(self.architecture).use(self.values)
-            return network.forward(np.ascontiguousarray(rows, self.values.dtype))
+            if (thread := threading.get_ident()) not in networks:
+                networks[thread] = Network(self.architecture).use(self.values)
+            return networks[thread].forward(np.ascontiguousarray(rows, self.values.dtype))
 
         return map_rows(forward, x, min(max(2**22 // self.architecture.activations(), 16), 512))
 

@@ -19,17 +19,14 @@ class MaxPool(Layer):
         self.window = window
 
     def forward(self, x: Array, random: Random | None) -> Array:
-        n, height, width, channels = x.shape
-        shape = (n, -(-height // self.window), -(-width // self.window), channels)
-        self.x, self.parts = x, pieces(n, PIECE // x[0].size)
-        y = self.buffer("y", shape, x.dtype)
-        parallel(lambda part: _pool(x[part], self.window, y[part], x[:0]), self.parts)
+        self.x, self.parts = x, pieces(len(x), PIECE // x[0].size)
+        y = self.buffer("y", pooled(x.shape, self.window), x.dtype)
+        parallel(lambda part: pool(x[part], self.window, y[part]), self.parts)
         return y
 
     def backward(self, dy: Array) -> Array:
-        """Each window's gradient goes to its first largest value."""
         dx = self.buffer("dx", self.x.shape, dy.dtype)
-        parallel(lambda part: _pool(self.x[part], self.window, dy[part], dx[part]), self.parts)
+        parallel(lambda part: unpool(self.x[part], self.window, dy[part], dx[part]), self.parts)
         return dx
 
 
@@ -52,6 +49,20 @@ class ChannelsLast(Layer):
 
     def forward(self, x: Array, random: Random | None) -> Array:
         return np.moveaxis(x, 1, -1)
+
+
+def pooled(shape: tuple[int, ...], window: int) -> tuple[int, ...]:
+    n, height, width, channels = shape
+    return n, -(-height // window), -(-width // window), channels
+
+
+def pool(x: Array, window: int, y: Array) -> None:
+    _pool(x, window, y, x[:0])
+
+
+def unpool(x: Array, window: int, dy: Array, dx: Array) -> None:
+    """Each window's gradient goes to its first largest value. `dx` may be x itself."""
+    _pool(x, window, dy, dx)
 
 
 @compiled

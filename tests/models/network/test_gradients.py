@@ -37,7 +37,12 @@ LAYERS = {
     "batch norm of images": (lambda: BatchNorm(19), (3, 5, 6, 19), batch_norm),
     "pooling": (lambda: MaxPool(2), (2, 5, 6, 19), pool(2)),
     "global pooling": (lambda: MaxPool(4), (2, 4, 3, 3), pool(4)),
-    "input convolution": (lambda: InputConvolution(3, 5, 1), (2, 5, 7, 3), conv),
+    "input convolution": (lambda: InputConvolution(3, 5, 1, 1), (2, 5, 7, 3), conv),
+    "input convolution, pooled": (
+        lambda: InputConvolution(1, 18, 1, 2),
+        (2, 5, 7, 1),
+        lambda F, x, w: pool(2)(F, conv(F, x, w)),
+    ),
     "convolution": (lambda: Convolution(18, 5, 1), (2, 9, 6, 18), conv),
     "convolution in parts": (lambda: Convolution(2, 17, 1), (19, 8, 8, 2), conv),
     "convolution of one pixel": (lambda: Convolution(2, 3, 1), (2, 1, 1, 2), conv),
