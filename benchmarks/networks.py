@@ -54,7 +54,9 @@ def mlp(name, hidden, optimizer, batch_size, dropout):
 def cnn(epochs=2):
     pixels, y, x_test, y_test = arrays("cifar10-small")
     (x, x_test), shape = peers.scaled(pixels, x_test), (3, 32, 32)
-    settings = Cnn(epochs=epochs, batch_size=100)
+    settings = Cnn(
+        epochs=epochs, batch_size=100, optimizer={"learning_rate": 0.5}, weight_decay=0.005
+    )
 
     def ours():
         predict = fit(settings, x.reshape(-1, *shape), y)

@@ -24,6 +24,7 @@ class Model(NamedTuple):
     grid: tuple[str, list] = ("", [])
 
 
+AS_THE_PEER = {"optimizer": {"learning_rate": 0.5}, "weight_decay": 0.005}
 SVM_PEERS = ("precomputed", "intelex", "scikit-learn")
 MODELS = {
     "svm": Model({"type": "svm", "C": 10}, SVM_PEERS, ("C", [0.1, 1, 10, 100])),
@@ -33,7 +34,7 @@ MODELS = {
         ("PyTorch", "scikit-learn"),
         ("hidden", [[64], [256], [256, 128], [512, 256]]),
     ),
-    "cnn": Model({"type": "cnn", "batch_size": 100, "epochs": 1}, ("PyTorch",)),
+    "cnn": Model({"type": "cnn", "batch_size": 100, "epochs": 1} | AS_THE_PEER, ("PyTorch",)),
     "linear": Model(
         {"type": "linear", "ridge": 1}, ("scikit-learn",), ("ridge", [1, 10, 100, 1e3])
     ),
@@ -103,7 +104,7 @@ def fit(peer, settings, x, y):
         case "mlp":
             return (peers.torch_mlp if peer == "PyTorch" else peers.sklearn_mlp)(x, y, **settings)
         case "cnn":
-            return peers.torch_cnn(x, y, (1, 28, 28), **settings)
+            return peers.torch_cnn(x, y, (1, 28, 28), settings["batch_size"], settings["epochs"])
     from sklearn.linear_model import RidgeClassifier
 
     return RidgeClassifier(settings["ridge"]).fit(x, y).predict

@@ -13,6 +13,7 @@ from nnlab.core.arrays import Array
 
 CGROUP = Path("/sys/fs/cgroup")
 CACHE_LINE = 64
+_NOTHING = np.empty(0, bool), np.empty(0, bool)
 
 
 def memory_budget(setting: int | Literal["auto"]) -> int:
@@ -42,13 +43,17 @@ class Buffers:
     """Arrays kept from one call to the next, since fresh memory costs a page fault a page."""
 
     def __init__(self) -> None:
-        self._flat: dict[str, Array] = {}
+        self._arrays: dict[str, tuple[Array, Array]] = {}  # all the room, and its last view
 
     def __call__(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-        size, flat = math.prod(shape), self._flat.get(name)
-        if flat is None or len(flat) < size or flat.dtype != dtype:
-            flat = self._flat[name] = aligned_zeros(size, dtype)
-        return flat[:size].reshape(shape)
+        flat, last = self._arrays.get(name, _NOTHING)
+        if last.shape != shape or last.dtype != dtype:
+            size = math.prod(shape)
+            if len(flat) < size or flat.dtype != dtype:
+                flat = aligned_zeros(size, dtype)
+            last = flat[:size].reshape(shape)
+            self._arrays[name] = flat, last
+        return last
 
 
 class _ThreadBuffers(threading.local, Buffers):

@@ -16,7 +16,8 @@ DENSEST = 0.7  # with a larger share of nonzeros, BLAS is faster
 
 def multiply(a: Array, b: Array, out: Array) -> Array:
     """out = a @ b, where one factor may be a transposed view."""
-    if min(out.shape) < 16 or out.shape[1] < 48:
+    # Small products gain less than looking for their zeros would cost.
+    if len(out) < 16 or out.shape[1] < 48 or a.size * out.shape[1] < 1_000_000:
         return product(a, b, out)
     share = _share_nonzero(a)
     # A weight gradient has a batch on both sides, and either may be the sparser.

@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -61,6 +61,8 @@ _helpers: list[threading.Thread] = []
 
 def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
     """`map` on all threads, the caller's among them. Inside another `parallel`, a plain loop."""
+    if len(items) == 1:
+        return [function(items[0])]
     threads = min(_local.threads, len(items))
     if threads <= 1 or _local.job:
         return list(map(function, items))
@@ -87,7 +89,8 @@ def stop_if_abandoned() -> None:
         raise InterruptedError
 
 
-def pieces(length: int, most: int, multiple: int = 1) -> list[slice]:
+@lru_cache(256)
+def pieces(length: int, most: int, multiple: int = 1) -> Sequence[slice]:
     """Cut a range evenly, into one piece or an even number of them, of about `most` or less."""
     if length <= max(most, 1):
         return [slice(0, length)]
