@@ -92,7 +92,8 @@ class CostPath:
 
     def fit(self, session: Session) -> list[Fit]:
         total, finished = len(self.subproblems), itertools.count(1)
-        matrix = self.space.matrix(self.kernel, self.space.problem.memory // thread_count())
+        at_once = min(total, thread_count())
+        matrix = self.space.matrix(self.kernel, self.space.problem.memory // at_once)
 
         def solve(subproblem: Subproblem) -> None:
             self._walk(matrix, subproblem)
@@ -137,7 +138,7 @@ class CostPath:
         epsilon = 2.0**-24
         size = np.abs(self.diagonal) + 1e-300
         error = np.abs(diagonal(self.kernel, self.points, epsilon) - self.diagonal) + epsilon * size
-        return float((error / np.sqrt(size)).max())
+        return float(np.sqrt(np.mean(error**2 / size)))
 
     def _subproblems(self, rows: Array) -> list[Subproblem]:
         if self.target_scale:

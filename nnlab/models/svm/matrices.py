@@ -100,10 +100,14 @@ class Computed:
         self.kernel, self.points, self.memory = kernel, points, memory
 
     def part(self, rows: Array) -> "Computed":
-        return Computed(self.kernel, self.points[rows], self.memory // 2)
+        return Computed(self.kernel, self.points[rows], self._spare())
 
     def can_be_stored(self) -> bool:
-        return len(self.points) ** 2 * self.points.centred.itemsize < self.memory // 2
+        return len(self.points) ** 2 * self.points.centred.itemsize < 0.8 * self._spare()
+
+    def _spare(self) -> int:
+        """A row cache, once there is one, takes half the memory."""
+        return self.memory // 2 if vars(self).get("_cache") else self.memory
 
     def whole(self) -> Stored:
         return self._whole
@@ -186,7 +190,13 @@ def _gather(values: Array, rows: Array, columns: Array, out: Array) -> None:
 
 @compiled
 def _subtract(values: Array, rows: Array, columns: Array, weights: Array, residual: Array) -> None:
+    """`columns` ascend. If they leave no gaps, the loop can read whole vectors."""
+    first, count = columns[0], len(columns)
     for i in range(len(rows)):
-        source, weight = values[rows[i]], weights[i]
-        for j in range(len(columns)):
-            residual[j] -= weight * source[np.uint64(columns[j])]
+        source, weight = values[rows[i], first:], weights[i]
+        if columns[-1] - first == count - 1:
+            for j in range(count):
+                residual[j] -= weight * source[j]
+        else:
+            for j in range(count):
+                residual[j] -= weight * source[np.uint64(columns[j] - first)]
