@@ -1,7 +1,7 @@
 """Sharing work among the cores.
 
-Work is cut into pieces by its size alone, and BLAS is held to one thread within each piece. So
-results are the same, bit for bit, on any number of threads.
+BLAS is held to one thread, and where the cut could change a sum's order, work is cut into pieces by
+its size alone. So results are the same, bit for bit, on any number of threads.
 """
 
 import itertools

@@ -97,26 +97,26 @@ class Workbench:
     ) -> tuple[list[Outcome], Prepared, list[Fit]]:
         """A group's outcomes, and its fits on the last split."""
         start, splits = time.perf_counter(), self.training.splits
-        # For each config, what each split gave
-        scores, epochs, states = ([list[Any]() for _ in configs] for _ in range(3))
+        outcomes = [Outcome(checkpoint=[] if until_epoch else None) for _ in configs]
+        best_epochs = np.zeros((len(configs), len(splits)))
         with using_threads():
             for number, split in enumerate(splits):
                 stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
                 session = Session(stage, progress, until_epoch, checkpoint and checkpoint[number])
-                fits: list[Fit] = []  # frees the last split's before this one's are made
                 prepared = self._prepare(configs[0], split, number)
                 fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
-                for k, (config, fit) in enumerate(zip(configs, fits, strict=True)):
+                best_epochs[:, number] = [fit.facts.get("best_epoch", 0) for fit in fits]
+                for k, outcome in enumerate(outcomes):
                     if len(split.held_out):
-                        scores[k].append(self._score(config, prepared, fit, split))
-                    epochs[k].append(fit.facts.get("best_epoch", 0))
-                    states[k].append(fit.checkpoint if until_epoch else None)
+                        outcome.folds.append(self._score(configs[k], prepared, fits[k], split))
+                    if until_epoch:
+                        outcome.checkpoint.append(fits[k].checkpoint)
+                if number + 1 < len(splits):
+                    del prepared, fits  # the next split needs their memory
         seconds = (time.perf_counter() - start) / len(configs)
         outcomes = [
-            Outcome(
-                folds, None, seconds, round(np.mean(best)) or None, paused if until_epoch else None
-            )
-            for folds, best, paused in zip(scores, epochs, states, strict=True)
+            replace(outcome, seconds=seconds, best_epoch=round(epochs.mean()) or None)
+            for outcome, epochs in zip(outcomes, best_epochs, strict=True)
         ]
         return outcomes, prepared, fits
 
@@ -134,6 +134,7 @@ class Workbench:
         return prepared, fit
 
     def _prepare(self, config: Config, split: Split, number: int) -> Prepared:
+        """In a sweep, every split's is kept if they all fit; otherwise only the latest."""
         layout, rows, splits = self.training.layout, self.training.rows, self.training.splits
         needs = footprint(config, layout, rows)
         check_fits(needs, self.memory)
