@@ -35,7 +35,7 @@ class Whiten(Step):
 
     def _filter(self, x: Array) -> Array:
         patches = unfold(_padded(x), SIZE)
-        pixels = patches.reshape(-1, len(self.filters)) @ self.filters + self.bias
+        pixels: Array = patches.reshape(-1, len(self.filters)) @ self.filters + self.bias
         return np.moveaxis(pixels.reshape(*patches.shape[:3], len(self.bias)), -1, 1)
 
 
