@@ -17,6 +17,7 @@ from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
 Random = np.random.Generator
+PIECE = 1 << 18  # elements of a batch for one thread at a time
 
 
 @dataclass
@@ -103,7 +104,7 @@ class Relu(Layer):
 
     def forward(self, x: Array, random: Random | None) -> Array:
         self.y = y = x.reshape(-1)
-        self.parts = pieces(len(y), 1 << 18, LANES)
+        self.parts = pieces(len(y), PIECE, LANES)
         parallel(lambda part: _zero_unless_positive(y[part], y[part]), self.parts)
         return x
 

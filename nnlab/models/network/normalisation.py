@@ -6,10 +6,9 @@ from nnlab.compute.jit import compiled
 from nnlab.compute.simd import LANES, load, store, zeros
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
-from nnlab.models.network.layers import Layer, Parameter, Random
+from nnlab.models.network.layers import PIECE, Layer, Parameter, Random
 
 EPSILON = 1e-5
-PIECE = 1 << 18  # elements for one thread at a time
 BAND = 64  # rows that stay in the nearest cache while their channels are gone through
 
 

@@ -6,9 +6,7 @@ from nnlab.compute.jit import compiled
 from nnlab.compute.simd import LANES, larger, load, store, where_equal
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
-from nnlab.models.network.layers import Layer, Random
-
-PIECE = 1 << 18  # elements for one thread at a time
+from nnlab.models.network.layers import PIECE, Layer, Random
 
 
 class MaxPool(Layer):
