@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from nnlab.data.files import digest, written_whole
+from nnlab.core.files import replacing
+from nnlab.data.hashing import digest
 from nnlab.data.table import Objects, Table
 
 CAPACITY = 2 * 2**30
@@ -45,7 +46,8 @@ def _store(entry: Path, objects: Objects) -> None:
     if sum(array.nbytes for array in arrays) > CAPACITY:
         return
     arrays = [np.frombuffer(json.dumps(index).encode(), np.uint8), *arrays]
-    with written_whole(entry) as draft, draft.open("wb") as file:
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(entry) as file:
         for array in arrays:
             np.save(file, np.ascontiguousarray(array))
         file.write(digest(*arrays).encode())

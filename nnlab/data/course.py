@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.data.files import written_whole
+from nnlab.core.files import replacing
 
 Labelled = tuple[Array, Array]  # (rows, pixels) and (rows,), both uint8
 
@@ -21,6 +21,7 @@ def write_course_file(path: Path, train: Labelled, test: Labelled, classes: int 
         objects[f"{name}.labels"] = labels.astype(np.int32)
         objects[f"{name}.Y"] = np.eye(classes)[labels]
     workspace = convert_python_to_r_data(objects, file_type="rda")
+    path.parent.mkdir(parents=True, exist_ok=True)
     # `write_rda` compresses at level 9, which takes minutes on CIFAR-10.
-    with written_whole(path) as draft, gzip.open(draft, "wb", compresslevel=3) as file:
+    with replacing(path) as draft, gzip.open(draft, "wb", compresslevel=3) as file:
         unparse_fileobj(file, workspace, file_type="rda")

@@ -15,7 +15,7 @@ from nnlab.data import targets
 from nnlab.data.catalogue import SETS, Known
 from nnlab.data.cells import listing
 from nnlab.data.columns import encode_inputs, learn_columns
-from nnlab.data.files import digest
+from nnlab.data.hashing import digest
 from nnlab.data.images import flattened, image_shape, pixel_range
 from nnlab.data.matching import inputs_like, rows_like, warn_of_blank_rows
 from nnlab.data.parts import Part

@@ -7,8 +7,8 @@ import numpy as np
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset, Layout
 from nnlab.core.errors import InputError
+from nnlab.core.files import replacing
 from nnlab.data.cells import listing
-from nnlab.data.files import written_whole
 
 Line = list[object]
 
@@ -95,5 +95,6 @@ def save_samples(dataset: Dataset, path: Path, across: int = 12, most_lines: int
             sheet.paste(tile, (place * (width + 1) + 1, line * (height + 1) + 1))
     zoom = max(1, 64 // width)
     sheet = sheet.resize((sheet.width * zoom, sheet.height * zoom), Image.Resampling.NEAREST)
-    with written_whole(path) as draft:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
         sheet.save(draft, "PNG")

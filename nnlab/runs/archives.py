@@ -8,7 +8,8 @@ from zipfile import ZipFile
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.runs.folder import FORMAT, check_format, damaged, replacing
+from nnlab.core.files import replacing
+from nnlab.runs.folder import FORMAT, check_format, damaged
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:

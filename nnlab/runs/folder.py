@@ -4,15 +4,15 @@ import errno
 import itertools
 import json
 import logging
-import os
 import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from nnlab.core.errors import InputError
+from nnlab.core.files import replacing
 
 Report = dict[str, Any]  # the content of report.json
 
@@ -55,21 +55,6 @@ def _claim(out: Path, name: str) -> Path:
             folder = out / f"{name}-{next(numbers)}"
         else:
             return folder
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole, or else leaves no trace."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlab.core.errors import InputError
+from nnlab.core.files import replacing
 from nnlab.runs.archives import read_arrays, write_arrays
-from nnlab.runs.folder import find_run, new_run_folder, read_report, replacing
+from nnlab.runs.folder import find_run, new_run_folder, read_report
 from tests.runs.records import make_run
 
 
