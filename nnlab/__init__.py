@@ -41,6 +41,6 @@ def sweep(
 def load(folder: Path | str, results: Path | str = "results") -> Run:
     """Open a finished run: a folder, or `latest` or the start of a name in `results`."""
     from nnlab.experiment.run import Run
-    from nnlab.runs.folder import find_run
+    from nnlab.storage.folder import find_run
 
     return Run(find_run(str(folder), Path(results), finished=True))

@@ -8,7 +8,7 @@ import nnlab
 from nnlab.cli.references import results_option, run_argument
 from nnlab.cli.terminal import progress_bars, save, show, show_json
 from nnlab.core.errors import InputError
-from nnlab.runs import sections
+from nnlab.reports import sections
 
 
 @click.command()
@@ -34,7 +34,7 @@ def predict(
     (its test set, if it has one), or PNG and JPEG files, or a folder of them.
     """
     from nnlab.data.readers.pictures import picture_files
-    from nnlab.runs.predictions import columns_csv, label_columns
+    from nnlab.storage.predictions import columns_csv, label_columns
 
     if out and out.resolve() in {Path(name).resolve() for name in data}:
         raise InputError(f"--out would overwrite the data in {out}. Choose another file.")

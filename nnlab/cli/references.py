@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from nnlab.runs.folder import scan_runs
+from nnlab.storage.folder import scan_runs
 
 RESULTS = Path("results")
 

@@ -6,9 +6,9 @@ import click
 
 from nnlab.cli.references import complete_run, results_option, run_argument
 from nnlab.cli.terminal import progress_bars, save, show, show_json
-from nnlab.runs import listing
-from nnlab.runs.folder import find_run
-from nnlab.runs.tables import csv_text
+from nnlab.reports import listing
+from nnlab.storage.csv_text import csv_text
+from nnlab.storage.folder import find_run
 
 
 @click.command("list")
@@ -47,7 +47,7 @@ def compare(runs: tuple[str, ...], results: Path) -> None:
     """
     if len(runs) < 2:
         raise click.UsageError("Give at least two runs.")
-    from nnlab.runs.comparison import comparison
+    from nnlab.reports.comparison import comparison
 
     with progress_bars(quiet=False):
         folders = [find_run(run, results, finished=True) for run in runs]
@@ -70,7 +70,7 @@ def report(run: str, out: Path | None, results: Path) -> None:
     """
     with progress_bars(quiet=False):
         folder = find_run(run, results, finished=True)
-    from nnlab.runs.page import html_report
+    from nnlab.reports.page import html_report
 
     out = out or folder / "report.html"
     save(out, html_report(folder))

@@ -38,7 +38,7 @@ def sweep(
         raise click.UsageError("--resume goes on as begun: it takes no CONFIG, --set or --dry-run.")
     if resume is None and config is None:
         raise click.UsageError("Give a CONFIG, or --resume RUN.")
-    from nnlab.runs.folder import find_run
+    from nnlab.storage.folder import find_run
     from nnlab.tuning.plan import load_plan
 
     with progress_bars(quiet) as progress:
@@ -59,7 +59,7 @@ def sweep(
 
 
 def _list_trials(plan: "Plan", as_json: bool) -> None:
-    from nnlab.runs.tables import setting_text
+    from nnlab.reports.tables import setting_text
     from nnlab.tuning.plan import DEFAULT_TRIALS
 
     trials = plan.trials or list(itertools.islice(plan.fresh(), plan.limit or DEFAULT_TRIALS))

@@ -12,9 +12,9 @@ from typing import Any
 import click
 
 from nnlab.core.progress import Progress, silent
-from nnlab.runs import sections
-from nnlab.runs.folder import read_report, write_atomically
-from nnlab.runs.tables import Table, cell_text
+from nnlab.reports import sections
+from nnlab.reports.tables import Table, cell_text
+from nnlab.storage.folder import read_report, write_atomically
 
 SECONDS_BETWEEN_LINES = 10
 

@@ -1,12 +1,10 @@
-"""The `data` and `validation` sections."""
+"""The `data` section."""
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import PlainSerializer, PlainValidator, model_validator
 
-from nnlab.config.base import Count, Settings
-
-Fraction = Annotated[float, Field(gt=0, lt=1)]
+from nnlab.config.base import Count, Fraction, Settings
 
 
 class InMemory:
@@ -89,18 +87,3 @@ class Data(Settings):
 
     def unused(self) -> dict[str, str]:
         return {key: "when empty" for key in ("path", *PARTS) if getattr(self, key) is None}
-
-
-class Validation(Settings):
-    """Training rows that are held out to judge settings. Give one of the two keys."""
-
-    holdout: Fraction | None = None
-    """The share of rows to hold out."""
-    folds: Annotated[int, Field(ge=2)] | None = None
-    """The number of folds for cross-validation."""
-
-    @model_validator(mode="after")
-    def _has_one_kind(self) -> Self:
-        if self.holdout and self.folds:
-            raise ValueError("give either holdout or folds")
-        return self

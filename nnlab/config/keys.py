@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nnlab.config.data import Validation
 from nnlab.config.kinds import Kind, keys_in
 from nnlab.config.schema import ConfigFile
 from nnlab.config.spelling import closest, understood
+from nnlab.config.validation import Validation
 from nnlab.config.yaml_text import mistake, place_of, placed
 
 ROOT = Kind(sections=[ConfigFile])

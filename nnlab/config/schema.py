@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 from pydantic import ByteSize, Field, field_validator
 
 from nnlab.config.base import Settings
-from nnlab.config.data import Data, Validation
+from nnlab.config.data import Data
 from nnlab.config.features import AnyFeature, Augment
 from nnlab.config.models import AnyModel
 from nnlab.config.sweep import Sweep
+from nnlab.config.validation import Validation
 
 
 class Config(Settings):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
+import numpy as np
+
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 
@@ -39,12 +41,16 @@ class Rows:
     x: Array
     y: Array
     unseen: tuple[Label, ...] = ()  # labels here that no training row has
+    sources: Array | None = None  # each row's line in its file, or its picture's file name
+    groups: Array | None = None  # whole numbers: rows that share one are never split apart
+    times: Array | None = None  # with these, splits train on earlier rows and score later ones
 
     def __len__(self) -> int:
         return len(self.x)
 
     def take(self, index: Array) -> Self:
-        return replace(self, x=self.x[index], y=self.y[index])
+        by_row = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        return replace(self, **{name: part[index] for name, part in by_row.items()})  # type: ignore[arg-type]
 
 
 class Split(NamedTuple):

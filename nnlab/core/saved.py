@@ -4,7 +4,7 @@ The names of `Saved` classes and of their fields are the model file's format.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
@@ -44,13 +44,15 @@ def to_arrays(root: Saved) -> dict[str, Array]:
     return {"outline": np.frombuffer(outline.encode(), np.uint8), **arrays}
 
 
-def from_arrays(arrays: Mapping[str, Array]) -> Any:
+def from_arrays(arrays: Mapping[str, Array], makers: Mapping[str, Callable[..., Any]]) -> Any:
+    """`makers` builds each kind of object from its fields."""
+
     def rebuild(node: Any) -> Any:
         match node:
             case {"array": path}:
                 return arrays[path]
             case {"kind": kind, "fields": parts}:
-                return Saved.kinds[kind](**{name: rebuild(parts[name]) for name in parts})
+                return makers[kind](**{name: rebuild(parts[name]) for name in parts})
             case {"items": items}:
                 return dict(rebuild(items))
             case list():

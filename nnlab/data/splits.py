@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from nnlab.config.data import Validation
+from nnlab.config.validation import Validation
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Rows, Split
 from nnlab.core.errors import InputError

@@ -1,6 +1,5 @@
 """A pipeline and a model together: from raw rows to predictions."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -47,13 +46,6 @@ class Predictor(saved.Saved):
 
     def to_arrays(self) -> dict[str, Array]:
         return saved.to_arrays(self)
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Predictor":
-        predictor = saved.from_arrays(arrays)
-        if not isinstance(predictor, cls):
-            raise TypeError("not a model")
-        return predictor
 
     def _outputs(self, x: Array) -> Array:
         copies = views(self.pipeline.begin(x), mirrored=self.mirrored, shifted=self.shifted)

@@ -9,10 +9,10 @@ import numpy as np
 from nnlab.core.arrays import Array
 from nnlab.data.loading import read_inputs, read_labelled
 from nnlab.experiment.predictor import Predicted, Predictor
-from nnlab.runs.archives import read_arrays
-from nnlab.runs.folder import damaged, read_report
-from nnlab.runs.predictions import detailed_scores
-from nnlab.runs.record import Scores
+from nnlab.scores.details import detailed_scores
+from nnlab.scores.metrics import Scores
+from nnlab.storage.folder import read_report
+from nnlab.storage.model_file import read_model
 
 
 class Run:
@@ -31,12 +31,7 @@ class Run:
 
     @cached_property
     def predictor(self) -> Predictor:
-        file = self.path / "model.npz"
-        arrays = read_arrays(file)
-        try:
-            return Predictor.from_arrays(arrays)
-        except (KeyError, ValueError, TypeError) as error:
-            raise damaged(file) from error
+        return read_model(self.path / "model.npz", Predictor)
 
     def apply(self, x: Any, *, keep_outputs: bool = False) -> Predicted:
         rows = read_inputs(x, self.predictor.layout)

@@ -15,14 +15,14 @@ from nnlab.core.progress import Progress, silent
 from nnlab.data.loading import load_dataset
 from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared
+from nnlab.experiment.record import Record
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
+from nnlab.experiment.writing import write_run
 from nnlab.features.formula import named_weights
 from nnlab.models.base import Fit
 from nnlab.models.linear import LinearModel
-from nnlab.runs.folder import new_run_folder
-from nnlab.runs.metrics import score
-from nnlab.runs.record import Record
-from nnlab.runs.writing import write_run
+from nnlab.scores.metrics import score
+from nnlab.storage.folder import new_run_folder
 
 
 def train(config: Config, out: Path, progress: Progress = silent) -> Path:

@@ -16,8 +16,7 @@ from nnlab.data.splits import validation_splits
 from nnlab.experiment.footprint import check_fits, footprint
 from nnlab.experiment.preparation import Prepared, learn_pipeline, prepare
 from nnlab.models.base import Fit, Session
-from nnlab.runs.metrics import score
-from nnlab.runs.record import Scores
+from nnlab.scores.metrics import Scores, score
 
 FINAL = -1  # in place of a split's number: all the training rows
 

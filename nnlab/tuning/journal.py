@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from nnlab.core.errors import InputError
-from nnlab.runs.record import Scores
+from nnlab.scores.metrics import Scores
 
 JOURNAL_FILE = "journal.jsonl"
 

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from nnlab.config.keys import resolve
-from nnlab.runs.metrics import HIGHER_IS_BETTER
-from nnlab.runs.tables import csv_text
+from nnlab.scores.metrics import HIGHER_IS_BETTER
+from nnlab.storage.csv_text import csv_text
 from nnlab.tuning.journal import Entry
 from nnlab.tuning.space import Trial
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from nnlab.core.progress import Progress
 from nnlab.experiment.workbench import Outcome
-from nnlab.runs.folder import write_atomically
+from nnlab.storage.folder import write_atomically
 from nnlab.tuning.jobs import Executor, Job, in_groups
 from nnlab.tuning.journal import Entry, Journal
 from nnlab.tuning.plan import Plan

@@ -15,11 +15,11 @@ from nnlab.core.dataset import Dataset
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
 from nnlab.data.loading import load_dataset
+from nnlab.experiment.record import Record
 from nnlab.experiment.training import conclude
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
-from nnlab.runs.folder import new_run_folder, write_atomically
-from nnlab.runs.record import Record
-from nnlab.runs.writing import write_run
+from nnlab.experiment.writing import write_run
+from nnlab.storage.folder import new_run_folder, write_atomically
 from nnlab.tuning.jobs import Executor
 from nnlab.tuning.journal import JOURNAL_FILE, Journal, sole_use
 from nnlab.tuning.local import LocalExecutor

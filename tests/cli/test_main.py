@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 import nnlab
 from nnlab.cli.main import main
-from nnlab.runs import listing
-from tests.runs.records import make_run
+from nnlab.reports import listing
+from tests.records import make_run
 
 NNLAB = [sys.executable, "-m", "nnlab"]
 HEAVY = {"numpy", "pydantic", "yaml", "tqdm", "numba", "scipy", "pandas", "matplotlib", "jinja2"}

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from nnlab.cli.main import main
-from tests.runs.records import make_run
+from tests.records import make_run
 
 
 def nnlab(line, status=0):

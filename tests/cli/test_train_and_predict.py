@@ -90,7 +90,7 @@ def test_evaluate_counts_errors_and_unseen_classes():
 
 
 @pytest.mark.parametrize(
-    ("arrays", "message"), [({"format": 1}, "is damaged"), ({"format": 2}, "Upgrade nnlab")]
+    ("arrays", "message"), [({"format": 1}, "is damaged"), ({"format": 3}, "Upgrade nnlab")]
 )
 def test_a_model_that_cannot_be_used_says_why(arrays, message):
     np.savez(nnlab.train("svm.yaml").path / "model.npz", **arrays)

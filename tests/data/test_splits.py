@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nnlab.config.data import Validation
+from nnlab.config.validation import Validation
 from nnlab.core.dataset import Layout, Rows
 from nnlab.core.errors import InputError
 from nnlab.data.splits import validation_splits

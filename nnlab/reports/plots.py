@@ -15,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, Percent
 from PIL import Image
 
 from nnlab.core.arrays import Array
-from nnlab.runs.tables import cell_text, setting_text
+from nnlab.reports.tables import cell_text, setting_text
 
 Given = ParamSpec("Given")
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from nnlab.config.loading import load_config
-from nnlab.runs.folder import read_report, scan_runs
-from tests.runs.records import make_run, sweep_extra
+from nnlab.storage.folder import read_report, scan_runs
+from tests.records import make_run, sweep_extra
 
 
 def rows_of(folder):
@@ -52,7 +52,7 @@ def test_absent_sets_are_null(tmp_path):
         tmp_path, [0], [0], classes="ab", folds=[], test_predicted=None, test_confidence=None
     )
     report = read_report(folder)
-    assert (report["format"], report["validation"], report["test"]) == (1, None, None)
+    assert (report["format"], report["validation"], report["test"]) == (2, None, None)
     assert not (folder / "predictions.csv").exists()
 
 
@@ -63,7 +63,7 @@ def test_the_files_open_without_nnlab(tmp_path):
     report = json.loads((folder / "report.json").read_text(), parse_constant=pytest.fail)
     assert report["facts"] == {"support_vectors": 3, "gap": None}
     with np.load(folder / "model.npz", allow_pickle=False) as model:
-        assert (model["format"], model["weights"][-1]) == (1, 999)
+        assert (model["format"], model["weights"][-1]) == (2, 999)
     assert (folder / "history.csv").read_text() == "epoch,train_loss,extra\n1,0.5,\n2,0.25,1\n"
     assert load_config(folder / "config.yaml") == load_config(report["config"])
 

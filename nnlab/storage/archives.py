@@ -9,7 +9,7 @@ import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.files import replacing
-from nnlab.runs.folder import FORMAT, check_format, damaged
+from nnlab.storage.folder import FORMAT, check_format, damaged
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
@@ -19,6 +19,11 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
+    return read_archive(path)[1]
+
+
+def read_archive(path: Path) -> tuple[int, dict[str, Array]]:
+    """The format number, and the arrays."""
     try:
         with ZipFile(path) as archive:
             arrays = {
@@ -30,7 +35,7 @@ def read_arrays(path: Path) -> dict[str, Array]:
     except Exception as error:  # damage shows as any of a dozen errors, from zipfile to tokenize
         raise damaged(path) from error
     check_format(number, path)
-    return arrays
+    return number, arrays
 
 
 def _read(archive: ZipFile, name: str) -> Array:

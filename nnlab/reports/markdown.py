@@ -1,8 +1,8 @@
 """report.md: the report for a person, in plain text."""
 
-from nnlab.runs import sections
-from nnlab.runs.folder import Report
-from nnlab.runs.tables import Table, markdown_text
+from nnlab.reports import sections
+from nnlab.reports.tables import Table, markdown_text
+from nnlab.storage.folder import Report
 
 
 def markdown_report(report: Report) -> str:

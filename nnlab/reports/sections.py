@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from nnlab.runs.folder import Report
-from nnlab.runs.tables import Table, cell_text, setting_text
+from nnlab.reports.tables import Table, cell_text, setting_text
+from nnlab.storage.folder import Report
 
 METRIC_NAMES = {
     "accuracy": "Accuracy",

@@ -1,4 +1,4 @@
-"""Predictions as users see them: labels spelled as in the data, in CSV, with their scores."""
+"""Predictions as users see them: labels spelled as in the data, in CSV."""
 
 import csv
 from pathlib import Path
@@ -8,21 +8,10 @@ import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label, Layout, Rows
-from nnlab.runs import metrics
-from nnlab.runs.folder import damaged
-from nnlab.runs.record import Scores
-from nnlab.runs.tables import csv_text
+from nnlab.storage.csv_text import csv_text
+from nnlab.storage.folder import damaged
 
 Columns = dict[str, list[Any]]
-
-MOST_CLASSES_IN_MATRIX = 100  # beyond this nobody reads it, and it grows with the square
-
-
-def output_names(layout: Layout, unseen: tuple[Label, ...] = ()) -> list[str]:
-    """What reports call each class, or each target."""
-    if layout.task == "regression":
-        return list(layout.targets) or ["y"]
-    return [*(layout.class_names or map(str, layout.classes)), *map(str, unseen)]
 
 
 def label_columns(name: str, y: Array, layout: Layout, unseen: tuple[Label, ...] = ()) -> Columns:
@@ -66,26 +55,3 @@ def read_predictions(folder: Path, task: str, rows: int) -> tuple[Array, Array]:
         raise damaged(path)
     predicted, truth = np.hsplit(cells, 2)
     return predicted, truth
-
-
-def detailed_scores(rows: Rows, predicted: Array, layout: Layout) -> Scores:
-    """The scores, with their interval, their parts by class or target, and the confusions."""
-    scores = metrics.score(rows.y, predicted, layout.task)
-    names = output_names(layout, rows.unseen)
-    if layout.task == "regression":
-        by_target = metrics.output_scores(rows.y, predicted)
-        return scores | {"per_target": _records("target", names, by_target)}
-    scores["interval"] = list(metrics.wilson_interval(scores["accuracy"], len(rows)))
-    by_class = metrics.class_scores(rows.y, predicted, len(names))
-    scores["per_class"] = _records("class", names, by_class)
-    if len(names) <= MOST_CLASSES_IN_MATRIX:
-        scores["confusion"] = metrics.confusion_matrix(rows.y, predicted, len(names)).tolist()
-    return scores
-
-
-def _records(kind: str, names: list[str], scores: dict[str, Array]) -> list[dict[str, Any]]:
-    return [
-        {kind: name}
-        | {key: None if np.isnan(each[i]) else each[i].item() for key, each in scores.items()}
-        for i, name in enumerate(names)
-    ]

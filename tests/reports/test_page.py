@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import numpy as np
 from PIL import Image
 
-from nnlab.runs import plots
-from nnlab.runs.page import html_report
-from tests.runs.records import make_run, sweep_extra
+from nnlab.reports import plots
+from nnlab.reports.page import html_report
+from tests.records import make_run, sweep_extra
 
 AWKWARD = ["<script>alert(1)</script>", "a|b", "$x^$", '" onload="x']
 

@@ -12,13 +12,14 @@ import numpy as np
 from nnlab.config.dumping import to_plain, to_yaml
 from nnlab.core.arrays import Array
 from nnlab.core.version import VERSION
-from nnlab.runs.archives import write_arrays
-from nnlab.runs.folder import FORMAT, Report, write_atomically
-from nnlab.runs.markdown import markdown_report
-from nnlab.runs.metrics import mean_scores
-from nnlab.runs.predictions import detailed_scores, output_names, predictions_csv
-from nnlab.runs.record import Record, Scores
-from nnlab.runs.tables import csv_text
+from nnlab.experiment.record import Record
+from nnlab.reports.markdown import markdown_report
+from nnlab.scores.details import detailed_scores, output_names
+from nnlab.scores.metrics import Scores, mean_scores
+from nnlab.storage.archives import write_arrays
+from nnlab.storage.csv_text import csv_text
+from nnlab.storage.folder import FORMAT, Report, write_atomically
+from nnlab.storage.predictions import predictions_csv
 
 MISTAKES_KEPT = 24
 UNITS_KEPT = 48

@@ -8,7 +8,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from nnlab.runs.tables import Table, csv_text, setting_text
+from nnlab.reports.tables import Table, setting_text
+from nnlab.storage.csv_text import csv_text
 
 
 def read(text):

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
-from nnlab.runs import plots, sections
-from nnlab.runs.archives import read_arrays
-from nnlab.runs.folder import Report, read_report
-from nnlab.runs.predictions import read_columns, read_predictions
-from nnlab.runs.tables import Table, cell_text, numeric_columns, setting_text
+from nnlab.reports import plots, sections
+from nnlab.reports.tables import Table, cell_text, numeric_columns, setting_text
+from nnlab.storage.archives import read_arrays
+from nnlab.storage.folder import Report, read_report
+from nnlab.storage.predictions import read_columns, read_predictions
 
 CURVES = {"loss": "Loss", **sections.METRIC_NAMES, "learning_rate": "Learning rate"}
 MOST_TARGETS_PLOTTED = 8
@@ -33,7 +33,7 @@ def html_report(folder: Path) -> str:
     file, config = folder / "pictures.npz", folder / "config.yaml"
     pictures = read_arrays(file) if file.exists() else {}
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("nnlab.runs", ""),
+        loader=jinja2.PackageLoader("nnlab.reports", ""),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

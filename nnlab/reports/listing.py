@@ -4,9 +4,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from nnlab.runs.folder import Entry, scan_runs
-from nnlab.runs.sections import MAIN_METRIC, METRIC_NAMES, figure
-from nnlab.runs.tables import Table
+from nnlab.reports.sections import MAIN_METRIC, METRIC_NAMES, figure
+from nnlab.reports.tables import Table
+from nnlab.storage.folder import Entry, scan_runs
 
 
 class Summary(NamedTuple):

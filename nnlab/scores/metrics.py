@@ -7,7 +7,8 @@ import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Task
-from nnlab.runs.record import Scores
+
+Scores = dict[str, Any]  # `n`, then a value for each metric
 
 HIGHER_IS_BETTER = {
     "accuracy": True,

@@ -4,10 +4,10 @@ import numpy as np
 
 from nnlab.config.loading import load_config
 from nnlab.core.dataset import Dataset, Layout, Rows
-from nnlab.runs.folder import new_run_folder
-from nnlab.runs.metrics import score
-from nnlab.runs.record import Record
-from nnlab.runs.writing import write_run
+from nnlab.experiment.record import Record
+from nnlab.experiment.writing import write_run
+from nnlab.scores.metrics import score
+from nnlab.storage.folder import new_run_folder
 
 
 def make_run(

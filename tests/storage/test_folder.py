@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from nnlab.core.errors import InputError
 from nnlab.core.files import replacing
-from nnlab.runs.archives import read_arrays, write_arrays
-from nnlab.runs.folder import find_run, new_run_folder, read_report
-from tests.runs.records import make_run
+from nnlab.storage.archives import read_arrays, write_arrays
+from nnlab.storage.folder import find_run, new_run_folder, read_report
+from tests.records import make_run
 
 
 def run(out, name):
@@ -101,7 +101,7 @@ def test_latest_passes_over_an_unfinished_run_and_says_so(tmp_path, caplog):
         ("[]", "damaged"),
         ('{"format": "x"}', "damaged"),
         ('{"format": 1}', "damaged"),
-        (json.dumps({"format": 2}), "Upgrade nnlab"),
+        (json.dumps({"format": 3}), "Upgrade nnlab"),
     ],
 )
 def test_a_report_that_cannot_be_read_says_why(tmp_path, content, message):
@@ -111,8 +111,8 @@ def test_a_report_that_cannot_be_read_says_why(tmp_path, content, message):
 
 
 def test_a_newer_archive_asks_for_an_upgrade(tmp_path):
-    np.savez(tmp_path / "model.npz", format=2)
-    with pytest.raises(InputError, match=r"model\.npz has format 2.*Upgrade"):
+    np.savez(tmp_path / "model.npz", format=3)
+    with pytest.raises(InputError, match=r"model\.npz has format 3.*Upgrade"):
         read_arrays(tmp_path / "model.npz")
 
 

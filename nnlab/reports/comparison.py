@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import bdtr, stdtr
 
 from nnlab.core.arrays import Array
-from nnlab.runs.folder import Report, read_report
-from nnlab.runs.predictions import read_predictions
-from nnlab.runs.sections import METRIC_NAMES, SETS, figure
-from nnlab.runs.tables import Table, cell_text, setting_text
+from nnlab.reports.sections import METRIC_NAMES, SETS, figure
+from nnlab.reports.tables import Table, cell_text, setting_text
+from nnlab.storage.folder import Report, read_report
+from nnlab.storage.predictions import read_predictions
 
 LEVEL = 0.05  # a smaller p counts as more than chance
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics as oracle
 
-from nnlab.runs.metrics import confusion_matrix, mean_scores, score, wilson_interval
+from nnlab.scores.metrics import confusion_matrix, mean_scores, score, wilson_interval
 
 pairs = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1, max_size=40)
 

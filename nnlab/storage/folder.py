@@ -16,7 +16,7 @@ from nnlab.core.files import replacing
 
 Report = dict[str, Any]  # the content of report.json
 
-FORMAT = 1  # of report.json and model.npz; raise it when an older nnlab would misread them
+FORMAT = 2  # of report.json and model.npz; raise it when an older nnlab would misread them
 REPORT_KEYS = {"task", "finished", "data", "config", "train", "validation", "test", "seconds"}
 STAMPED = re.compile(r"-\d{8}-\d{6}(-\d+)?$")
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, ttest_rel
 
 from nnlab.core.errors import InputError
-from nnlab.runs.comparison import comparison, mcnemar, paired_t
-from tests.runs.records import make_run
+from nnlab.reports.comparison import comparison, mcnemar, paired_t
+from tests.records import make_run
 
 
 def wrong_at(out, rows, **options):

@@ -6,9 +6,7 @@ from typing import Any
 from nnlab.config.schema import Config
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset
-
-# `n`, then accuracy, balanced_accuracy and macro_f1, or rmse, mae and r2
-Scores = dict[str, Any]
+from nnlab.scores.metrics import Scores
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Tables, figures and pages, made from a run's folder alone."""

@@ -1,1 +1,0 @@
-"""Run folders: scores, the files of a run, and reports."""

@@ -1,0 +1,1 @@
+"""How good predictions are: metrics, calibration, intervals and tests. It knows no files."""

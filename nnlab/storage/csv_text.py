@@ -1,0 +1,27 @@
+"""CSV that a spreadsheet cannot mistake for formulas."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """CSV in which no cell is a formula. None is an empty cell; lists and mappings are JSON."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_csv_cell, header))
+    writer.writerows(map(_csv_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, str):
+        bare = value.strip()
+        if len(bare) > 1 and bare[0] in "=+-@" and not NUMBER.fullmatch(bare):
+            value = "'" + value  # how a spreadsheet is told that a cell is text
+        return value.replace("\r\n", "\n").replace("\r", "\n")  # a lone \r would go unquoted
+    return json.dumps(value) if isinstance(value, list | tuple | dict) else value
