@@ -1,22 +1,39 @@
-"""Run folders of format 1, on made-up data. Every release must open them; never write them anew."""
+"""Run folders of format 1, on made-up data. Every release must open them; never write them anew.
+
+Release 0.1.0 made them, and `outputs.npz`, which holds each model's outputs for its test rows.
+"""
 
 import csv
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from numpy.testing import assert_allclose
 
 import nnlab
 from nnlab.cli.main import main
 
 HERE = Path(__file__).parent
 RUNS = sorted(report.parent for report in HERE.glob("*/report.json"))
+TEST_ROWS = {"colour": "colour.npz", "images": "images.npz", "table": "table.csv"}
+
+
+def rows_of(folder):
+    return HERE / TEST_ROWS[folder.name.split("-")[0]]
+
+
+@pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
+def test_an_old_model_gives_the_outputs_that_it_did(folder):
+    expected = np.load(HERE / "outputs.npz")[folder.name]
+    outputs = nnlab.load(folder).outputs(rows_of(folder))
+    assert_allclose(outputs, expected, rtol=0, atol=1e-4 * np.ptp(expected))
 
 
 @pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
 def test_an_old_run_predicts_what_it_did_and_makes_its_report(folder, tmp_path):
     run = nnlab.load(folder)
-    predicted = run.predict(HERE / ("images.npz" if run.report["data"]["image"] else "table.csv"))
+    predicted = run.predict(rows_of(folder))
     with (folder / "predictions.csv").open() as file:
         written = [row["prediction"] for row in csv.DictReader(file)]
     assert len(set(written)) > 1
@@ -31,6 +48,6 @@ def test_an_old_run_predicts_what_it_did_and_makes_its_report(folder, tmp_path):
 
 def test_old_runs_are_listed():
     listed = CliRunner().invoke(main, ["list", "--results", str(HERE)]).stdout
-    assert len(RUNS) == 5
+    assert len(RUNS) == 15
     assert all(folder.name in listed for folder in RUNS)
     assert "unreadable" not in listed
