@@ -13,7 +13,7 @@ Label = bool | int | float | str
 
 
 @dataclass(frozen=True)
-class Layout(Saved):
+class Layout(Saved, tag="layout"):
     """What the columns and labels mean. It is saved with the model, to read new rows alike."""
 
     task: Task

@@ -1,6 +1,7 @@
 """Fitted things as plain arrays and JSON, so that loading them never runs code.
 
-The names of `Saved` classes and of their fields are the model file's format.
+The tags of `Saved` classes and the names of their fields are the model file's format, which
+docs/model-format.md describes.
 """
 
 import json
@@ -15,32 +16,41 @@ from nnlab.core.arrays import Array
 
 @dataclass(frozen=True)
 class Saved:
-    """A dataclass of arrays, numbers, text, tuples, dicts and other `Saved` objects."""
+    """A dataclass of arrays, numbers, text, tuples, dicts and other `Saved` objects.
 
-    kinds: ClassVar[dict[str, type]] = {}
+    `class Pca(Step, tag="pca")` is saved under that tag, whatever the class is called later.
+    A base class that is never saved itself has no tag.
+    """
 
-    def __init_subclass__(cls) -> None:
-        Saved.kinds[cls.__name__] = cls
+    kinds: ClassVar[dict[str, type]] = {}  # by tag
+    tag: ClassVar[str]
+
+    def __init_subclass__(cls, tag: str | None = None) -> None:
+        if tag:
+            if Saved.kinds.setdefault(tag, cls) is not cls:
+                raise TypeError(f"{Saved.kinds[tag]} has the tag {tag!r} already")
+            cls.tag = tag
 
 
 def to_arrays(root: Saved) -> dict[str, Array]:
+    """Each array under its path from the root, and `outline`: all the rest, as JSON."""
     arrays = {}
 
-    def describe(value: Any, path: str) -> Any:
+    def describe(value: Any, *path: str) -> Any:
         if isinstance(value, np.ndarray):
-            arrays[path] = value
-            return {"array": path}
+            arrays[".".join(path)] = value
+            return {"array": ".".join(path)}
         if isinstance(value, Saved):
-            parts = {field.name: getattr(value, field.name) for field in fields(value)}
-            described = {name: describe(part, f"{path}.{name}") for name, part in parts.items()}
-            return {"kind": type(value).__name__, "fields": described}
+            names = [field.name for field in fields(value)]
+            parts = {name: describe(getattr(value, name), *path, name) for name in names}
+            return {"kind": vars(type(value))["tag"], "fields": parts}  # never an inherited tag
         if isinstance(value, dict):
-            return {"items": describe(tuple(value.items()), path)}
+            return {"items": [[describe(k), describe(value[k], *path, str(k))] for k in value]}
         if isinstance(value, tuple | list):
-            return [describe(item, f"{path}.{i}") for i, item in enumerate(value)]
+            return [describe(item, *path, str(i)) for i, item in enumerate(value)]
         return value.item() if isinstance(value, np.generic) else value
 
-    outline = json.dumps(describe(root, type(root).__name__.lower()))
+    outline = json.dumps(describe(root))
     return {"outline": np.frombuffer(outline.encode(), np.uint8), **arrays}
 
 

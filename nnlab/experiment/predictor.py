@@ -22,7 +22,7 @@ class Predicted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Predictor(saved.Saved):
+class Predictor(saved.Saved, tag="predictor"):
     layout: Layout
     pipeline: Pipeline
     model: Model

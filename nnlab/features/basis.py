@@ -12,7 +12,7 @@ from nnlab.features.step import Step, Term
 
 
 @dataclass(frozen=True)
-class Polynomial(Step):
+class Polynomial(Step, tag="polynomial"):
     """All products of 1 to `degree` columns; the model's intercept is the constant."""
 
     degree: int
@@ -47,7 +47,7 @@ class Polynomial(Step):
 
 
 @dataclass(frozen=True)
-class Gaussian(Step):
+class Gaussian(Step, tag="gaussian"):
     """exp(-‖x - c‖² / 2s²) for each centre c."""
 
     centers: Array

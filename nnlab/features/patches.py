@@ -21,7 +21,7 @@ WIDE = 64  # filters in one vector
 
 
 @dataclass(frozen=True)
-class Patches(Step):
+class Patches(Step, tag="patches"):
     """Responses are rectified in both signs, pooled with Gaussian weights, and square-rooted."""
 
     needs_images = True

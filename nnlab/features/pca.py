@@ -12,7 +12,7 @@ from nnlab.features.step import Step, Term
 
 
 @dataclass(frozen=True)
-class Pca(Step):
+class Pca(Step, tag="pca"):
     mean: Array
     axes: Array  # (columns, components)
 

@@ -37,7 +37,7 @@ STEPS: dict[str, type[Step]] = {
 
 
 @dataclass(frozen=True)
-class Pipeline(Saved):
+class Pipeline(Saved, tag="pipeline"):
     image: tuple[int, int, int] | None
     encoding: Encoding | None  # none after 8-bit images, where a missing pixel counts as 0
     early: tuple[Step, ...]

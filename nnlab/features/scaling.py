@@ -12,7 +12,7 @@ from nnlab.features.step import Step
 
 
 @dataclass(frozen=True)
-class Scale(Step):
+class Scale(Step, tag="scale"):
     """(x - offset) × factor, by column or for all alike."""
 
     offset: Array

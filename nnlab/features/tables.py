@@ -11,7 +11,7 @@ from nnlab.features.step import Step, Term
 
 
 @dataclass(frozen=True)
-class Encoding(Step):
+class Encoding(Step, tag="encoding"):
     """The numeric columns come first. A missing or unknown category is 0 in all its columns."""
 
     numeric: Array  # column numbers

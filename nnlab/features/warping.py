@@ -22,7 +22,7 @@ def warp(images: Array, linear: Array, shift: Array, bend: Array | None = None) 
 
 
 @dataclass(frozen=True)
-class Deskew(Step):
+class Deskew(Step, tag="deskew"):
     """Shear each image so that its ink stands upright, and move the ink to the centre."""
 
     needs_images = True

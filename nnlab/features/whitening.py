@@ -15,7 +15,7 @@ SIZE = 5
 
 
 @dataclass(frozen=True)
-class Whiten(Step):
+class Whiten(Step, tag="whiten"):
     """Each pixel becomes the middle of its whitened patch, so images stay images."""
 
     needs_images = True

@@ -141,7 +141,7 @@ class Learner(Protocol):
 
 
 @dataclass(frozen=True)
-class TargetScale(Saved):
+class TargetScale(Saved, tag="target_scale"):
     """Solvers with a tolerance or a step size need regression targets of about unit size."""
 
     offset: Array

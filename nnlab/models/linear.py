@@ -20,7 +20,7 @@ from nnlab.models.network.training import Plan
 
 
 @dataclass(frozen=True)
-class LinearModel(Model):
+class LinearModel(Model, tag="linear"):
     weights: Array  # (columns, outputs)
     intercept: Array  # (outputs,)
 

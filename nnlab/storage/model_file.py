@@ -14,7 +14,7 @@ Root = TypeVar("Root", bound=Saved)
 def read_model(path: Path, kind: type[Root]) -> Root:
     number, arrays = read_archive(path)
     try:
-        model = from_arrays(arrays, Saved.kinds | format1.MAKERS if number == 1 else Saved.kinds)
+        model = from_arrays(arrays, format1.makers() if number == 1 else Saved.kinds)
     except (KeyError, ValueError, TypeError) as error:
         raise damaged(path) from error
     if not isinstance(model, kind):

@@ -12,7 +12,7 @@ from nnlab.models.network.pooling import ChannelsLast, MaxPool, Reshape
 
 
 @dataclass(frozen=True)
-class Architecture(Saved):
+class Architecture(Saved, tag="architecture"):
     inputs: tuple[int, ...]  # the shape of one example
     outputs: int
     loss: str

@@ -63,7 +63,7 @@ class Network:
 
 
 @dataclass(frozen=True)
-class TrainedNetwork(Model):
+class TrainedNetwork(Model, tag="network"):
     architecture: Architecture
     values: Array
     target_scale: TargetScale | None

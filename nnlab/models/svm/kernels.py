@@ -28,7 +28,7 @@ class Form(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Kernel(Saved):
+class Kernel(Saved, tag="kernel"):
     name: str
     gamma: float
     degree: int

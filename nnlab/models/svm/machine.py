@@ -16,7 +16,7 @@ from nnlab.models.svm.points import Origin, Points, kernel_block
 
 
 @dataclass(frozen=True)
-class Machine(Model):
+class Machine(Model, tag="svm"):
     """A support vector of class c has one coefficient against each other class, as in LIBSVM.
 
     In regression all vectors form one group, with one coefficient for each output.

@@ -14,7 +14,7 @@ from nnlab.models.svm.kernels import Form, Kernel
 
 
 @dataclass(frozen=True)
-class Points(Saved):
+class Points(Saved, tag="points"):
     """For the mean row m:  x·z = (x - m)·(z - m) + lean(x) + lean(z),
     and  ‖x - z‖² = -2 (x - m)·(z - m) + square(x) + square(z)."""
 
@@ -30,7 +30,7 @@ class Points(Saved):
 
 
 @dataclass(frozen=True)
-class Origin(Saved):
+class Origin(Saved, tag="origin"):
     """The mean row. Columns that never vary add nothing to centred products, and are left out."""
 
     mean: Array

@@ -1,5 +1,34 @@
 """The migration from format 1: what builds each of its kinds of object, from its fields."""
 
+from collections.abc import Callable
+from typing import Any
+
+from nnlab.core.saved import Saved
 from nnlab.storage.format1 import columns, models
 
-MAKERS = columns.MAKERS | models.MAKERS
+# Format 1 called a kind by its class's name. These have a tag now, and the same fields.
+TAGS = {
+    "Layout": "layout",
+    "Encoding": "encoding",
+    "Predictor": "predictor",
+    "Pipeline": "pipeline",
+    "Scale": "scale",
+    "Deskew": "deskew",
+    "Whiten": "whiten",
+    "Pca": "pca",
+    "Patches": "patches",
+    "Polynomial": "polynomial",
+    "Gaussian": "gaussian",
+    "LinearModel": "linear",
+    "Machine": "svm",
+    "Kernel": "kernel",
+    "Origin": "origin",
+    "Points": "points",
+    "TargetScale": "target_scale",
+    "Architecture": "architecture",
+    "TrainedNetwork": "network",
+}
+
+
+def makers() -> dict[str, Callable[..., Any]]:
+    return {name: Saved.kinds[tag] for name, tag in TAGS.items()} | columns.MAKERS | models.MAKERS
