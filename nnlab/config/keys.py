@@ -80,8 +80,10 @@ def with_key(tree: Any, key: str, value: Any, kind: Kind = ROOT, *, add_steps: b
             step = with_key(steps[at] if found else {}, below, value, inner)
             steps[at : at + 1] = [] if step is None else [{"type": name} | step]
         return steps
-    if not isinstance(tree, dict) or kind.sections == [Validation]:  # folds replace a holdout
+    if not isinstance(tree, dict):
         tree = {}
+    if kind.sections == [Validation] and name != "repeats":  # folds replace a holdout
+        tree = {k: v for k, v in tree.items() if k == "repeats"}
     changed = with_key(tree.get(name), below, value, inner, add_steps=add_steps)
     if rest and name in tree:
         return tree | {name: changed}
