@@ -109,7 +109,7 @@ def fit(settings, x, y) -> Callable:
 
     def predict(rows):
         with using_threads():
-            return model.decide(model.outputs(rows))
+            return model.answers(model.outputs(rows)).y
 
     return predict
 

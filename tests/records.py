@@ -3,10 +3,13 @@
 import numpy as np
 
 from nnlab.config.loading import load_config
-from nnlab.core.dataset import Dataset, Layout, Rows
-from nnlab.experiment.record import Record
+from nnlab.core.dataset import Dataset, Layout, Rows, Split
+from nnlab.experiment.record import Record, Validated
 from nnlab.experiment.writing import write_run
-from nnlab.scores.metrics import score
+from nnlab.scores.baseline import learn_baseline
+from nnlab.scores.rule import Rule
+from nnlab.scores.scored import Scored
+from nnlab.scores.validation import Pool
 from nnlab.storage.folder import new_run_folder
 
 
@@ -22,16 +25,23 @@ def make_run(
         layout = Layout("regression", 16, targets=tuple(targets))
     pixels = np.random.default_rng(0).integers(256, size=(len(truth), 16), dtype=np.uint8)
     rows = Rows(pixels, truth, tuple(unseen))
-    scores = score(truth, predicted, layout.task)
+    known = np.arange(len(classes))
+    trained_on = Rows(255 - pixels[: len(known) or None], known if classes else truth)
+    probabilities = None
+    if classes:  # surer of each row than of the one before
+        sureness = np.linspace(0.6, 0.9, len(truth))[:, None]
+        probabilities = np.where(predicted[:, None] == known, sureness, (1 - sureness) / known[-1])
+    scored = Scored(truth, predicted, probabilities)
+    pool = Pool(rows, [Split(np.arange(0), np.arange(len(rows)))], len(classes))
     defaults = {
         "config": load_config({"data": "mnist.small", "model": model or {"type": "svm"}}),
-        "dataset": Dataset(name, layout, rows, rows, "all", f"test {truth.tolist()}"),
+        "dataset": Dataset(name, layout, trained_on, rows, "all", f"test {truth.tolist()}"),
         "model": {"weights": np.arange(1000.0)},
-        "train": scores,
-        "folds": [scores],
+        "rule": Rule(learn_baseline(trained_on.y, len(classes))),
+        "train": Scored(truth, predicted),
+        "validation": Validated(pool, scored),
+        "test": scored,
         "refitted": False,
-        "test_predicted": predicted,
-        "test_confidence": np.arange(len(truth), dtype=float) if classes else None,
         "seconds": {"load": 0.25, "fit": 1.0},
         "facts": {},
         "history": [],

@@ -6,9 +6,9 @@ import click
 
 import nnlab
 from nnlab.cli.references import results_option, run_argument
-from nnlab.cli.terminal import progress_bars, save, show, show_json
-from nnlab.core.errors import InputError
-from nnlab.reports import sections
+from nnlab.cli.saving import check_predictions_place, save
+from nnlab.cli.terminal import progress_bars, show, show_json
+from nnlab.reports import sections, summary
 
 
 @click.command()
@@ -19,14 +19,22 @@ from nnlab.reports import sections
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write this CSV file, instead of printing.",
 )
+@click.option("--probabilities", is_flag=True, help="Add each class's calibrated probability.")
 @click.option(
     "--outputs",
     is_flag=True,
-    help="Add a network's probabilities, or an SVM's decision values.",
+    help="Add the model's raw outputs, such as an SVM's decision values.",
 )
+@click.option("--quiet", "-q", is_flag=True, help="Show no progress or remarks, only warnings.")
 @results_option
 def predict(
-    run: str, data: tuple[str, ...], out: Path | None, outputs: bool, results: Path
+    run: str,
+    data: tuple[str, ...],
+    out: Path | None,
+    probabilities: bool,
+    outputs: bool,
+    quiet: bool,
+    results: Path,
 ) -> None:
     """Predict each row or image of DATA, as CSV.
 
@@ -36,21 +44,25 @@ def predict(
     from nnlab.data.readers.pictures import picture_files
     from nnlab.storage.predictions import columns_csv, label_columns
 
-    if out and out.resolve() in {Path(name).resolve() for name in data}:
-        raise InputError(f"--out would overwrite the data in {out}. Choose another file.")
     source = data[0] if len(data) == 1 else [Path(name) for name in data]
-    with progress_bars(quiet=False):
+    with progress_bars(quiet):
         opened = nnlab.load(run, results)
+        if out:
+            check_predictions_place(out, (), [*data, *opened.report["config"]["data"].values()])
         predictor = opened.predictor
-        decided, _, values = opened.apply(source, keep_outputs=outputs)
-    columns = label_columns("prediction", decided, predictor.layout)
+        predicted = opened.apply(source, keep_outputs=outputs)
+    columns = label_columns("prediction", predicted.y, predictor.layout)
     if pictures := picture_files(source):
         columns = {"file": [str(picture) for picture in pictures]} | columns
     if outputs and predictor.layout.task == "classification":
-        columns |= dict(zip(predictor.output_names(), values.T.tolist(), strict=True))
+        columns |= dict(zip(predictor.output_names(), predicted.outputs.T.tolist(), strict=True))
+    if probabilities:
+        names = [f"probability {label}" for label in predictor.layout.classes]
+        columns |= dict(zip(names, opened.probabilities_of(predicted).T.tolist(), strict=True))
     if out:
         save(out, columns_csv(columns))
-        click.echo(f"Wrote {len(decided):,} predictions to {out}", err=True)
+        if not quiet:
+            click.echo(f"Wrote {len(predicted.y):,} predictions to {out}", err=True)
     else:
         click.echo(columns_csv(columns), nl=False)
 
@@ -72,4 +84,9 @@ def evaluate(run: str, data: str, as_json: bool, results: Path) -> None:
     if as_json:
         show_json({"run": str(opened.path), "task": opened.report["task"], **scores})
     else:
-        show(sections.scores_table({Path(data).name: scores}), sections.breakdown_table(scores))
+        name = Path(data).name
+        show(
+            summary.scores_table({name: scores, "Baseline": scores.get("baseline")}),
+            summary.headline(scores, f"{name},"),
+            sections.breakdown_table(scores),
+        )

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from nnlab.cli.references import complete_run, results_option, run_argument
-from nnlab.cli.terminal import progress_bars, save, show, show_json
+from nnlab.cli.saving import check_page_place, save
+from nnlab.cli.terminal import progress_bars, show, show_json
 from nnlab.reports import listing
 from nnlab.storage.csv_text import csv_text
 from nnlab.storage.folder import find_run
@@ -72,6 +73,8 @@ def report(run: str, out: Path | None, results: Path) -> None:
         folder = find_run(run, results, finished=True)
     from nnlab.reports.page import html_report
 
+    if out:
+        check_page_place(out)
     out = out or folder / "report.html"
     save(out, html_report(folder))
     click.echo(out)

@@ -12,9 +12,9 @@ from typing import Any
 import click
 
 from nnlab.core.progress import Progress, silent
-from nnlab.reports import sections
+from nnlab.reports import sections, summary
 from nnlab.reports.tables import Table, cell_text
-from nnlab.storage.folder import read_report, write_atomically
+from nnlab.storage.folder import read_report
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -99,15 +99,6 @@ def show_json(content: object) -> None:
     click.echo(json.dumps(content, indent=2))
 
 
-def save(path: Path, text: str) -> None:
-    """Write the file that an --out option names."""
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-        path.write_text(text, "utf-8")
-    else:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path.resolve(), text)
-
-
 def show_run(folder: Path, as_json: bool) -> None:
     report = read_report(folder)
     if as_json:
@@ -117,7 +108,8 @@ def show_run(folder: Path, as_json: bool) -> None:
         sections.leaderboard(report, limit=10),
         "\n".join(f"Hint: {cell_text(hint)}" for hint in sections.hints(report)),
         f"{click.style(sections.title(report), bold=True)}\n{sections.subtitle(report)}",
-        sections.run_scores_table(report),
+        summary.run_scores_table(report),
+        click.style(headline, bold=True) if (headline := summary.headline(report)) else None,
         None if report["data"]["image"] else sections.weights_table(report, limit=20),
         "\n".join(map(cell_text, report["notes"])),
         f"Report: {folder / 'report.md'}",

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ByteSize, Field, field_validator
 
-from nnlab.config.base import Settings
+from nnlab.config.base import Fraction, Settings
 from nnlab.config.data import Data
 from nnlab.config.features import AnyFeature, Augment
 from nnlab.config.models import AnyModel
@@ -17,8 +17,9 @@ class Config(Settings):
 
     data: Data
     """A name, a path, or the section below."""
-    scale: Literal["auto", "standard", "minmax", "none"] = "auto"
-    """`auto` takes images to [0, 1] and standardises tables."""
+    scale: Literal["auto", "standard", "minmax", "pixels", "centred", "none"] = "auto"
+    """`auto` is `standard` for tables, and for images `pixels` (to [0, 1]) or, for a network on
+    photographs, `centred`."""
     features: tuple[AnyFeature, ...] = ()
     """Feature steps, in order."""
     augment: Augment = Field(default_factory=Augment)
@@ -27,6 +28,11 @@ class Config(Settings):
     """A holdout share, a number of folds, or `none`."""
     refit: bool = False
     """Train again on all training rows after validating. Runs with folds always do."""
+    calibrate: bool = True
+    """With `validation: none`: whether one small further fit gives a classifier probabilities."""
+    threshold: Fraction | Literal["auto", "balanced"] | None = "auto"
+    """Two classes: predict the rarer one from this probability on. `balanced` is its share of the
+    rows, and `none` the model's own decision. `auto` is `none` unless a sweep's metric sets it."""
     seed: Annotated[int, Field(ge=0)] = 0
     """Decides the splits, the first weights and every other random choice."""
     memory: ByteSize | Literal["auto"] = "auto"
@@ -40,6 +46,9 @@ class Config(Settings):
         if isinstance(memory, int) and memory < 10**6:
             raise ValueError("is under 1MB. Give it with a unit, such as 4GB")
         return memory
+
+    def unused(self) -> dict[str, str]:
+        return {"calibrate": "with validation, which always calibrates"} if self.validation else {}
 
 
 class ConfigFile(Config):

@@ -1,11 +1,17 @@
 """The `sweep` section."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
 from nnlab.config.base import Positive, Settings
+from nnlab.scores.registry import METRICS
+
+if TYPE_CHECKING:
+    MetricName = str
+else:
+    MetricName = Literal["auto", *METRICS]
 
 MAX_TRIALS = 100_000
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
@@ -36,7 +42,6 @@ class Sweep(Settings):
     """How many trials, at most. `random` and `tpe` run 20 unless this or `time` is given."""
     time: Duration | None = None
     """No trial starts after this many seconds. `90s`, `10m` and `2h` are understood."""
-    metric: Literal["auto", "accuracy", "balanced_accuracy", "macro_f1", "rmse", "mae", "r2"] = (
-        "auto"
-    )
-    """The validation score to choose by. `auto` is `accuracy`, or `rmse` for regression."""
+    metric: MetricName = "auto"
+    """The validation score to choose by. `auto` is `accuracy`, or `roc_auc` if a class has 70% of
+    the rows or more, or `rmse` for regression."""

@@ -1,6 +1,6 @@
 """A pipeline and a model together: from raw rows to predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,17 +8,21 @@ import numpy as np
 import nnlab.models.families  # noqa: F401  (defines every model that a file can name)
 from nnlab.compute.threads import pieces, using_threads
 from nnlab.core import saved
+from nnlab.core.answers import Answers, joined
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Layout
+from nnlab.core.dataset import Layout, Rows
 from nnlab.features.augmentation import views
 from nnlab.features.pipeline import Pipeline
 from nnlab.models.base import ROWS_AT_ONCE, Model
+from nnlab.scores.calibration import own_probabilities
+from nnlab.scores.rule import Rule
+from nnlab.scores.scored import Scored
 
 
 class Predicted(NamedTuple):
     y: Array  # like `Rows.y`
-    confidence: Array  # of each decision between classes; larger is surer
-    outputs: Array  # on request: probabilities, decision values or, in regression, y
+    probabilities: Array | None  # (rows, classes), if it has them
+    outputs: Array  # on request: the model's own probabilities, decision values or values
 
 
 @dataclass(frozen=True)
@@ -28,17 +32,28 @@ class Predictor(saved.Saved, tag="predictor"):
     model: Model
     mirrored: bool  # whether outputs are averaged over such copies
     shifted: bool
+    rule: Rule = field(default_factory=Rule)
 
     def predict(self, x: Array, *, keep_outputs: bool = False) -> Predicted:
+        answers, outputs = self.answers(x, keep_outputs=keep_outputs)
+        rule = self.rule
+        if rule.calibration is None and self.model.gives_probabilities:  # as in format 1
+            rule = replace(rule, calibration=own_probabilities(self.model.classes))
+        return Predicted(*rule(answers), outputs)
+
+    def answers(self, x: Array, *, keep_outputs: bool = False) -> tuple[Answers, Array]:
         """A block of rows at a time, since an SVM has an output for every pair of classes."""
-        model, blocks = self.model, []
+        answers, kept = [], []
         with using_threads():
             for rows in pieces(len(x), ROWS_AT_ONCE):
                 outputs = self._outputs(x[rows])
-                confidence = model.confidence(outputs) if model.classes else np.empty(0)
-                kept = outputs if keep_outputs else np.empty(0)
-                blocks.append((model.decide(outputs), confidence, kept))
-        return Predicted(*map(np.concatenate, zip(*blocks, strict=True)))
+                answers.append(self.model.answers(outputs))
+                kept.append(outputs if keep_outputs else np.empty(0))
+        return joined(answers), np.concatenate(kept)
+
+    def scored(self, rows: Rows) -> Scored:
+        y, probabilities, _ = self.predict(rows.x)
+        return self.rule.beside(rows, y, probabilities)
 
     def output_names(self) -> list[str]:
         classes = [str(label) for label in self.layout.classes]

@@ -11,7 +11,8 @@ from nnlab.core import saved
 from nnlab.core.dataset import Layout, Rows, Split
 from nnlab.experiment.predictor import Predictor
 from nnlab.features.augmentation import distort, virtual_examples
-from nnlab.features.pipeline import Pipeline, within_range
+from nnlab.features.pipeline import STEPS, Pipeline, within_range
+from nnlab.features.scaling import on_black
 from nnlab.models.base import Learner, Model, Problem
 from nnlab.models.families import LEARNERS
 
@@ -35,7 +36,13 @@ class Prepared:
 
 def learn_pipeline(config: Config, layout: Layout, rows: Rows, split: Split) -> Pipeline:
     x = rows.x[split.train] if len(split.held_out) else rows.x
-    return Pipeline.learn(x, layout, config.scale, config.features, config.seed)
+    scale = config.scale
+    if scale == "auto" and layout.image and isinstance(config.model, Network):
+        # Inputs that all lie on one side of zero make gradient descent crawl. Feature steps
+        # centre for themselves, and a black ground is worth keeping, as its zeros are skipped.
+        on_pixels = all(STEPS[step.type].before_augmenting for step in config.features)
+        scale = "centred" if on_pixels and not on_black(x) else "pixels"
+    return Pipeline.learn(x, layout, scale, config.features, config.seed)
 
 
 def prepare(

@@ -1,12 +1,19 @@
 """Everything that a finished run has to write down."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from nnlab.config.schema import Config
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset
-from nnlab.scores.metrics import Scores
+from nnlab.scores.rule import Rule
+from nnlab.scores.scored import Scored
+from nnlab.scores.validation import Pool
+
+
+class Validated(NamedTuple):
+    pool: Pool
+    scored: Scored
 
 
 @dataclass(frozen=True)
@@ -14,11 +21,11 @@ class Record:
     config: Config
     dataset: Dataset
     model: dict[str, Array]  # the content of model.npz
-    train: Scores
-    folds: list[Scores]  # validation: one for a holdout, none without validation
+    rule: Rule
+    train: Scored
+    validation: Validated | None
+    test: Scored | None
     refitted: bool
-    test_predicted: Array | None  # shaped like `dataset.test.y`
-    test_confidence: Array | None  # (rows,), classification only; larger is surer
     seconds: dict[str, float]  # by phase
     facts: dict[str, Any]  # of the model: support_vectors, converged, parameters, best_epoch...
     history: list[dict[str, float]]  # epoch, learning_rate, train_loss, validation_loss...

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from nnlab.core.arrays import Array
+from nnlab.core.errors import InputError
 from nnlab.data.loading import read_inputs, read_labelled
 from nnlab.experiment.predictor import Predicted, Predictor
-from nnlab.scores.details import detailed_scores
+from nnlab.scores.details import baseline_scores, detailed_scores, headline, output_names
 from nnlab.scores.metrics import Scores
 from nnlab.storage.folder import read_report
 from nnlab.storage.model_file import read_model
@@ -41,6 +42,20 @@ class Run:
         """A network's probabilities, or an SVM's decision values for each pair of classes."""
         return self.apply(x, keep_outputs=True).outputs
 
+    def probabilities(self, x: Any) -> Array:
+        """(rows, classes), calibrated, in the order of `report["data"]["outputs"]`."""
+        return self.probabilities_of(self.apply(x))
+
+    def probabilities_of(self, predicted: Predicted) -> Array:
+        if self.report["task"] == "regression":
+            raise InputError(f"{self.path} is a regression, and only classes have probabilities.")
+        if predicted.probabilities is None:
+            raise InputError(
+                f"{self.path} was saved without probabilities. To get them, train it again, and "
+                f"not with `calibrate: false`: nnlab train {self.path / 'config.yaml'}"
+            )
+        return predicted.probabilities
+
     def predict(self, x: Any) -> Array:
         """Labels as the data spells them, or values: (rows,), or (rows, targets) for several."""
         layout = self.predictor.layout
@@ -50,7 +65,15 @@ class Run:
         return decided[:, 0] if decided.shape[1] == 1 else decided
 
     def evaluate(self, data: Path | str) -> Scores:
-        """The scores on a labelled file or named set, in the form of `report["test"]`."""
-        layout = self.predictor.layout
+        """The scores on a labelled file or named set, in the form of `report["test"]`.
+
+        `baseline` and `headline` are added, as in the report.
+        """
+        layout, baseline = self.predictor.layout, self.predictor.rule.baseline
         rows = read_labelled(data, layout)
-        return detailed_scores(rows, self.predictor.predict(rows.x).y, layout)
+        scored, names = self.predictor.scored(rows), output_names(layout, rows.unseen)
+        scores = detailed_scores(scored, names)
+        if baseline is not None:
+            scores["baseline"] = baseline_scores(scored, baseline, names)
+            scores["headline"] = headline(scored, baseline)
+        return scores

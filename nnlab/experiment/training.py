@@ -13,15 +13,18 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset
 from nnlab.core.progress import Progress, silent
 from nnlab.data.loading import load_dataset
+from nnlab.experiment.calibrating import from_further_fit, threshold_of
 from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared
-from nnlab.experiment.record import Record
+from nnlab.experiment.record import Record, Validated
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_run
 from nnlab.features.formula import named_weights
-from nnlab.models.base import Fit
+from nnlab.models.base import Fit, Model
 from nnlab.models.linear import LinearModel
-from nnlab.scores.metrics import score
+from nnlab.scores.calibration import own_probabilities
+from nnlab.scores.rule import Rule
+from nnlab.scores.scored import Scored
 from nnlab.storage.folder import new_run_folder
 
 
@@ -29,16 +32,16 @@ def train(config: Config, out: Path, progress: Progress = silent) -> Path:
     seconds: dict[str, float] = {}
     with _timed(seconds, "load"):
         dataset = load_dataset(config.data, config.seed)
+    threshold_of(config, dataset.layout)  # a wrong one is refused before any work
     bench = Workbench(training_set(dataset, config), memory_budget(config.memory), many=False)
     with new_run_folder(out, f"{dataset.name}-{config.model.type}") as folder:
         with _timed(seconds, "fit"):
             [outcome], prepared, [fit] = bench.assess([config], progress)
-        if len(outcome.folds) > 1 or (outcome.folds and config.refit):
+        if len(bench.training.splits) > 1 or (config.validation and config.refit):
             del prepared, fit  # their memory is needed for the refit
             record = conclude(config, dataset, outcome, bench, progress)
         else:
-            rows = bench.training.splits[0].train
-            record = _test(config, dataset, outcome, prepared, fit, rows, {})
+            record = _test(config, dataset, outcome, bench, prepared, fit, {})
         write_run(folder, replace(record, seconds=seconds | record.seconds))
     return folder
 
@@ -54,35 +57,38 @@ def conclude(
     seconds: dict[str, float] = {}
     with _timed(seconds, "refit"):
         prepared, fit = bench.final_fit(config, outcome.best_epoch, progress)
-    return _test(config, dataset, outcome, prepared, fit, prepared.split.train, seconds)
+    return _test(config, dataset, outcome, bench, prepared, fit, seconds)
 
 
 def _test(
     config: Config,
     dataset: Dataset,
     outcome: Outcome,
+    bench: Workbench,
     prepared: Prepared,
     fit: Fit,
-    trained_on: Array,
     seconds: dict[str, float],
 ) -> Record:
     """The one place where a model meets the test rows."""
-    layout, predicted, confidence = dataset.layout, None, None
     with _timed(seconds, "score"), using_threads():
         predictor = prepared.predictor(fit.model(), config)
-        truth = dataset.train.y[trained_on[trained_on < len(dataset.train)]]  # no virtual examples
-        train = score(truth, fit.trained()[: len(truth)], layout.task)
-        if dataset.test is not None:
-            predicted, confidence, _ = predictor.predict(dataset.test.x)
+        rule, validation = _calibrated(config, outcome, bench, predictor.model)
+        predictor = replace(predictor, rule=rule)
+        real = prepared.split.train[prepared.split.train < len(dataset.train)]  # not virtual
+        if rule.threshold is None:
+            trained = fit.trained()[: len(real)]
+        else:
+            trained = predictor.predict(dataset.train.x[real]).y
+        test = None if dataset.test is None else predictor.scored(dataset.test)
     return Record(
         config=config,
         dataset=dataset,
         model=predictor.to_arrays(),
-        train=train,
-        folds=outcome.folds,
+        rule=rule,
+        train=Scored(dataset.train.y[real], trained),
+        validation=validation,
+        test=test,
         refitted="refit" in seconds,
-        test_predicted=predicted,
-        test_confidence=confidence if layout.classes else None,
         seconds=seconds,
         facts=fit.facts | ({"best_epoch": outcome.best_epoch} if outcome.best_epoch else {}),
         history=fit.history,
@@ -90,6 +96,23 @@ def _test(
         first_layer=_first_layer(predictor),
         notes=fit.notes,
     )
+
+
+def _calibrated(
+    config: Config, outcome: Outcome, bench: Workbench, model: Model
+) -> tuple[Rule, Validated | None]:
+    """The rule for the model's probabilities and labels, and its validation under that rule."""
+    layout, rows, pool = bench.training.layout, bench.training.rows, bench.training.pool()
+    threshold = threshold_of(config, layout)
+    if config.validation and outcome.held_out:
+        rule = pool.rule(outcome.held_out, threshold)
+        return rule, Validated(pool, pool.scored(outcome.held_out, rule))
+    calibration = None
+    if model.gives_probabilities:  # a network on fewer rows would say little about this one
+        calibration = own_probabilities(model.classes)
+    elif layout.classes and (config.calibrate or threshold):
+        calibration = from_further_fit(config, layout, rows, bench.memory)
+    return Rule(pool.baseline, calibration, threshold), None
 
 
 def _weights(predictor: Predictor) -> dict[str, list[float]]:

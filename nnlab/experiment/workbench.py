@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from nnlab.compute.threads import using_threads
 from nnlab.config.schema import Config
+from nnlab.core.answers import Answers, joined
 from nnlab.core.dataset import Dataset, Layout, Rows, Split
 from nnlab.core.errors import NnlabError
 from nnlab.core.progress import Progress, silent
@@ -16,7 +17,7 @@ from nnlab.data.splits import validation_splits
 from nnlab.experiment.footprint import check_fits, footprint
 from nnlab.experiment.preparation import Prepared, learn_pipeline, prepare
 from nnlab.models.base import Fit, Session
-from nnlab.scores.metrics import Scores, score
+from nnlab.scores.validation import Pool
 
 FINAL = -1  # in place of a split's number: all the training rows
 
@@ -27,15 +28,19 @@ class TrainingSet:
     rows: Rows
     splits: list[Split]
 
+    def pool(self) -> Pool:
+        return Pool(self.rows, self.splits, len(self.layout.classes))
+
 
 @dataclass(frozen=True)
 class Outcome:
     """How one config did in validation."""
 
-    folds: list[Scores] = field(default_factory=list)
+    held_out: Answers | None = None  # for the held-out rows, split after split; none on failure
     error: str | None = None
     seconds: float = 0.0
     best_epoch: int | None = None  # with patience: how long a refit should train
+    converged: bool = True
     checkpoint: Any = None  # after `until_epoch`: pass it back to continue
 
 
@@ -54,7 +59,8 @@ def group_key(config: Config) -> str:
     """Configs with the same key are validated in one call, each fit building on the last."""
     model = config.model
     varying = {model.path_key} if model.path_key and not model.epoch_count() else set()
-    return preparation_key(config) + model.model_dump_json(exclude=varying | set(model.unused()))
+    shared = model.model_dump_json(exclude=varying | set(model.unused()))
+    return f"{preparation_key(config)}{shared}{config.threshold}"
 
 
 class Workbench:
@@ -96,26 +102,26 @@ class Workbench:
     ) -> tuple[list[Outcome], Prepared, list[Fit]]:
         """A group's outcomes, and its fits on the last split."""
         start, splits = time.perf_counter(), self.training.splits
-        outcomes = [Outcome(checkpoint=[] if until_epoch else None) for _ in configs]
-        best_epochs = np.zeros((len(configs), len(splits)))
+        by_split: list[list[Outcome]] = []
         with using_threads():
             for number, split in enumerate(splits):
                 stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
                 session = Session(stage, progress, until_epoch, checkpoint and checkpoint[number])
                 prepared = self._prepare(configs[0], split, number)
                 fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
-                best_epochs[:, number] = [fit.facts.get("best_epoch", 0) for fit in fits]
-                for k, outcome in enumerate(outcomes):
-                    if len(split.held_out):
-                        outcome.folds.append(self._score(configs[k], prepared, fits[k], split))
-                    if until_epoch:
-                        outcome.checkpoint.append(fits[k].checkpoint)
+                by_split.append([self._outcome(configs[0], prepared, fit, session) for fit in fits])
                 if number + 1 < len(splits):
                     del prepared, fits  # the next split needs their memory
         seconds = (time.perf_counter() - start) / len(configs)
         outcomes = [
-            replace(outcome, seconds=seconds, best_epoch=round(epochs.mean()) or None)
-            for outcome, epochs in zip(outcomes, best_epochs, strict=True)
+            Outcome(
+                held_out=joined(each.held_out for each in folds if each.held_out),
+                seconds=seconds,
+                best_epoch=round(np.mean([each.best_epoch or 0 for each in folds])) or None,
+                converged=all(each.converged for each in folds),
+                checkpoint=[each.checkpoint for each in folds] if until_epoch else None,
+            )
+            for folds in zip(*by_split, strict=True)
         ]
         return outcomes, prepared, fits
 
@@ -154,10 +160,13 @@ class Workbench:
             )
         return self._prepared[number]
 
-    def _score(self, config: Config, prepared: Prepared, fit: Fit, split: Split) -> Scores:
-        rows, predicted = self.training.rows, fit.held_out
-        if config.augment.average:
-            predictor = prepared.predictor(fit.model(), config)
-            predicted = predictor.predict(rows.x[split.held_out]).y
-        among = rows.y if len(self.training.splits) > 1 else None
-        return score(rows.y[split.held_out], predicted, self.training.layout.task, among)
+    def _outcome(self, config: Config, prepared: Prepared, fit: Fit, session: Session) -> Outcome:
+        answers, rows = fit.held_out, prepared.split.held_out
+        if config.augment.average and len(rows):
+            answers, _ = prepared.predictor(fit.model(), config).answers(self.training.rows.x[rows])
+        return Outcome(
+            answers,
+            best_epoch=fit.facts.get("best_epoch"),
+            converged=fit.facts.get("converged", True),
+            checkpoint=fit.checkpoint if session.until_epoch else None,
+        )

@@ -12,10 +12,11 @@ import numpy as np
 from nnlab.config.dumping import to_plain, to_yaml
 from nnlab.core.arrays import Array
 from nnlab.core.version import VERSION
+from nnlab.data.copies import copied_from
 from nnlab.experiment.record import Record
 from nnlab.reports.markdown import markdown_report
-from nnlab.scores.details import detailed_scores, output_names
-from nnlab.scores.metrics import Scores, mean_scores
+from nnlab.scores.details import baseline_scores, detailed_scores, headline, output_names
+from nnlab.scores.metrics import score
 from nnlab.storage.archives import write_arrays
 from nnlab.storage.csv_text import csv_text
 from nnlab.storage.folder import FORMAT, Report, write_atomically
@@ -31,8 +32,8 @@ def write_run(folder: Path, record: Record) -> None:
     mistakes = _surest_mistakes(record)
     write_arrays(folder / "model.npz", record.model)
     write_atomically(folder / "config.yaml", to_yaml(record.config))
-    if dataset.test is not None and record.test_predicted is not None:
-        predictions = predictions_csv(dataset.test, record.test_predicted, dataset.layout)
+    if dataset.test is not None and record.test is not None:
+        predictions = predictions_csv(dataset.test, record.test.y, dataset.layout)
         write_atomically(folder / "predictions.csv", predictions)
     if record.history:
         keys = list({key: None for epoch in record.history for key in epoch})
@@ -40,6 +41,8 @@ def write_run(folder: Path, record: Record) -> None:
         write_atomically(folder / "history.csv", csv_text(keys, epochs))
     if pictures := _pictures(record, mistakes):
         write_arrays(folder / "pictures.npz", pictures)
+    if outputs := _outputs(record):
+        write_arrays(folder / "outputs.npz", outputs)
     report = _report(record, mistakes)
     write_atomically(folder / "report.md", markdown_report(report))
     write_atomically(folder / "report.json", json.dumps(report, indent=2) + "\n")
@@ -47,7 +50,6 @@ def write_run(folder: Path, record: Record) -> None:
 
 def _report(record: Record, mistakes: Array) -> Report:
     dataset, layout = record.dataset, record.dataset.layout
-    validation = mean_scores(record.folds)
     libraries = [name for name in ("numpy", "numba", "scipy") if name in sys.modules]
     report = {
         "format": FORMAT,
@@ -62,11 +64,9 @@ def _report(record: Record, mistakes: Array) -> Report:
             "outputs": output_names(layout),
         },
         "config": to_plain(record.config),
-        "train": record.train,
-        "validation": validation and validation | {"folds": record.folds},
-        "test": _test_scores(record, mistakes),
+        **_scores(record, mistakes),
         "refitted": record.refitted,
-        "facts": record.facts,
+        "facts": record.facts | ({"threshold": record.rule.cut} if record.rule.threshold else {}),
         "weights": record.weights,
         "notes": list(dict.fromkeys([*dataset.notes, *record.notes])),
         "seconds": record.seconds,
@@ -79,27 +79,58 @@ def _report(record: Record, mistakes: Array) -> Report:
     return dict(json.loads(text, parse_constant=lambda _: None))
 
 
-def _test_scores(record: Record, mistakes: Array) -> Scores | None:
-    test, predicted, layout = record.dataset.test, record.test_predicted, record.dataset.layout
-    if test is None or predicted is None:
-        return None
-    scores = detailed_scores(test, predicted, layout)
-    if layout.task == "classification":
-        names = output_names(layout, test.unseen)
-        scores["mistakes"] = [
-            {"row": row + 1, "truth": names[test.y[row]], "prediction": names[predicted[row]]}
-            for row in mistakes
-        ]
-    return scores
+def _scores(record: Record, mistakes: Array) -> dict[str, Any]:
+    """The scores of each set, and of the baseline. The headline is of the most telling set."""
+    dataset, baseline, validation = record.dataset, record.rule.baseline, record.validation
+    assert baseline is not None
+    names = output_names(dataset.layout, dataset.test.unseen if dataset.test else ())
+    scores: dict[str, Any] = {"train": score(record.train), "validation": None, "test": None}
+    judged, part = record.train, "train"
+    if validation:
+        scores["validation"] = validation.pool.scores(validation.scored)
+        judged, part = validation.scored, "validation"
+    scores["baseline"] = baseline_scores(record.test or judged, baseline, names)
+    if record.test and dataset.test:
+        scores["test"] = test = detailed_scores(record.test, names)
+        if record.test.are_classes:
+            truth, y = record.test.truth, record.test.y
+            test["mistakes"] = [
+                {"row": row + 1, "truth": names[truth[row]], "prediction": names[y[row]]}
+                for row in mistakes
+            ]
+        new = record.test.take(~copied_from(dataset.train.x, dataset.test.x))
+        if len(new) < len(record.test):
+            test["copies"] = len(record.test) - len(new)
+            test["without_copies"] = score(new) if new else None
+        if new:
+            judged, part = new, "test"
+    return scores | {"headline": {"set": part, **headline(judged, baseline)}}
 
 
 def _surest_mistakes(record: Record) -> Array:
     """The numbers of the test rows that the model got wrong with the most confidence."""
-    test, confidence = record.dataset.test, record.test_confidence
-    if test is None or confidence is None:
+    test = record.test
+    if test is None or not test.are_classes:
         return np.empty(0, int)
-    wrong = np.flatnonzero(test.y != record.test_predicted)
-    return wrong[np.argsort(-confidence[wrong], kind="stable")[:MISTAKES_KEPT]]
+    wrong = np.flatnonzero(test.truth != test.y)
+    if test.probabilities is not None:
+        wrong = wrong[np.argsort(-test.probabilities[wrong, test.y[wrong]], kind="stable")]
+    return wrong[:MISTAKES_KEPT]
+
+
+def _outputs(record: Record) -> dict[str, Array]:
+    """What the model said of the rows that it did not train on."""
+    arrays, sets = {}, {"test": record.test}
+    if record.validation:
+        pool, sets["validation"] = record.validation
+        arrays = {"validation.rows": pool.rows, "validation.edges": pool.edges}
+    for name, scored in sets.items():
+        if scored:
+            arrays |= {f"{name}.truth": scored.truth, f"{name}.prediction": scored.y}
+        if scored and scored.probabilities is not None:
+            arrays[f"{name}.probabilities"] = scored.probabilities
+            arrays["rare"] = np.array(scored.rare)
+    return arrays
 
 
 def _pictures(record: Record, mistakes: Array) -> dict[str, Any]:

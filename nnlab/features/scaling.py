@@ -59,9 +59,24 @@ def minmax(x: Array) -> Scale:
 
 def pixels(x: Array) -> Scale:
     """All columns alike to [0, 1]; 8-bit pixels are divided by 255."""
-    low, high = min(float(x.min()), 0), float(x.max())
+    low, high = float(x.min()), float(x.max())
+    low = 0 if 0 < low <= high - low else low  # far from 0, as in kelvin, it is an offset
     usual = [top for top in (1, 255) if low == 0 and top / 2 < high <= top * 1.0001]
     return _scale(x, np.array(low), np.array(usual[0] if usual else high - low))
+
+
+def centred(x: Array) -> Scale:
+    """Each channel of the images to mean 0 and variance 1; for a table, all its values alike."""
+    sample = _sample(x).astype(np.float64)
+    axes = (0, 2, 3) if x.ndim == 4 else None
+    shape = (-1, 1, 1) if x.ndim == 4 else ()
+    return _scale(x, sample.mean(axis=axes).reshape(shape), sample.std(axis=axes).reshape(shape))
+
+
+def on_black(x: Array) -> bool:
+    """Whether a quarter of the scaled pixels are 0, as around digits but not in photographs."""
+    sample = np.nan_to_num(_sample(x))
+    return bool(np.mean(pixels(sample)(sample) == 0) >= 0.25)
 
 
 def unscaled(x: Array) -> Scale:
@@ -72,8 +87,14 @@ SCALINGS: dict[str, Callable[[Array], Scale]] = {
     "standard": standard,
     "minmax": minmax,
     "pixels": pixels,
+    "centred": centred,
     "none": unscaled,
 }
+
+
+def _sample(x: Array) -> Array:
+    """Evenly spaced rows, of a million values or so."""
+    return x[:: max(x.size // 2**20, 1) | 1]
 
 
 def _scale(x: Array, offset: Array, spread: Array) -> Scale:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nnlab.compute.threads import pieces
 from nnlab.config.models import Model as ModelSettings
+from nnlab.core.answers import Answers, joined
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Split
 from nnlab.core.errors import InputError
@@ -52,10 +53,11 @@ class Problem:
         parts = pieces(len(rows), ROWS_AT_ONCE)
         return np.concatenate([function(self.inputs(rows[part])) for part in parts])
 
-    def predictions(self, model: "Model", rows: Array) -> Array:
+    def answers(self, model: "Model", rows: Array) -> Answers:
         if not len(rows):
-            return self.y[:0]
-        return self.through(lambda x: model.decide(model.outputs(x)), rows)
+            return Answers(self.y[:0], np.empty((0, len(self.classes)), np.float32))
+        parts = pieces(len(rows), ROWS_AT_ONCE)
+        return joined(model.answers(model.outputs(self.inputs(rows[part]))) for part in parts)
 
     def targets(self, rows: Array) -> Array:
         """(rows, outputs): the values to fit, which for classes are 0 and 1."""
@@ -88,13 +90,16 @@ class Model(Saved):
         """(rows, outputs): probabilities, decision values or, in regression, predictions."""
         raise NotImplementedError
 
-    def decide(self, outputs: Array) -> Array:
-        """Class indices, or in regression the outputs themselves."""
-        return outputs.argmax(axis=1) if self.classes else outputs
+    def answers(self, outputs: Array) -> Answers:
+        if not self.classes:
+            return Answers(outputs, np.empty((len(outputs), 0), np.float32))
+        scores = np.log(np.maximum(outputs, 1e-300)) if self.gives_probabilities else outputs
+        return Answers(outputs.argmax(axis=1), scores.astype(np.float32))
 
-    def confidence(self, outputs: Array) -> Array:
-        """How sure each decision between classes is; larger is surer."""
-        return np.asarray(outputs.max(axis=1))
+    @property
+    def gives_probabilities(self) -> bool:
+        """Whether its outputs are probabilities, whose logarithms are then its class scores."""
+        return False
 
     def output_names(self, classes: Sequence[str]) -> list[str]:
         return [f"score {name}" for name in classes]
@@ -109,8 +114,8 @@ class Fit:
     """One setting fitted on one split. What a sweep does not need is computed on request."""
 
     model: Callable[[], Model]
-    held_out: Array  # predictions for the held-out rows, like `Problem.y`
-    trained: Callable[[], Array]  # the same for the training rows
+    held_out: Answers
+    trained: Callable[[], Array]  # its predictions for the training rows, like `Problem.y`
     facts: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     history: list[dict[str, float]] = field(default_factory=list)

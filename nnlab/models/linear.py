@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -51,8 +50,8 @@ class LinearLearner:
 
         def fit(ridge: float) -> Fit:
             model = LinearModel(len(problem.classes), *system.solve(ridge))
-            trained = partial(problem.predictions, model, split.train)
-            return Fit(lambda: model, model.decide(model.outputs(held_out)), trained)
+            answers = model.answers(model.outputs(held_out))
+            return Fit(lambda: model, answers, lambda: problem.answers(model, split.train).y)
 
         return [fit(settings.ridge) for settings in path]
 

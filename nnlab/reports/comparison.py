@@ -1,16 +1,15 @@
 """Runs side by side, and whether their difference on the test set is more than chance."""
 
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import bdtr, stdtr
 
-from nnlab.core.arrays import Array
-from nnlab.reports.sections import METRIC_NAMES, SETS, figure
+from nnlab.reports.summary import SETS, figure
 from nnlab.reports.tables import Table, cell_text, setting_text
+from nnlab.scores.chance import mcnemar, paired_t
+from nnlab.scores.registry import METRICS
 from nnlab.storage.folder import Report, read_report
 from nnlab.storage.predictions import read_predictions
 
@@ -32,23 +31,6 @@ def comparison(folders: list[Path]) -> list[Table | str]:
         _scores(runs),
         *(_verdict(runs[0], other) for other in runs[1:]),
     ]
-
-
-def mcnemar(only_first: int, only_second: int) -> float:
-    """The exact two-sided p, from the counts of rows that only one of two models gets right.
-
-    If the models are equally good, each such row is a toss of a fair coin.
-    """
-    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
-
-
-def paired_t(differences: Array) -> float:
-    """The two-sided p of Student's test that the differences have mean zero."""
-    n = len(differences)
-    if n < 2 or not differences.any():
-        return 1.0
-    error = differences.std(ddof=1) / math.sqrt(n)
-    return 2 * float(stdtr(n - 1, -abs(differences.mean()) / error)) if error else 0.0
 
 
 def _verdict(first: Entrant, second: Entrant) -> str:
@@ -111,10 +93,12 @@ def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str
 
 def _scores(runs: list[Entrant]) -> Table:
     rows = []
-    for metric, name in METRIC_NAMES.items():
-        for part in SETS:
-            values = [(run.report[part] or {}).get(metric) for run in runs]
+    for metric, about in METRICS.items():
+        for part in (*SETS, "baseline"):
+            values = [(run.report.get(part) or {}).get(metric) for run in runs]
             if any(value is not None for value in values):
-                rows.append([f"{name}, {part}", *(figure(metric, value) for value in values)])
+                rows.append(
+                    [f"{about.title}, {part}", *(figure(metric, value) for value in values)]
+                )
     rows.append(["Seconds", *(f"{sum(run.report['seconds'].values()):.2f}" for run in runs)])
     return Table(["Score", *(run.name for run in runs)], rows)

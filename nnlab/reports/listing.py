@@ -4,9 +4,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from nnlab.reports.sections import MAIN_METRIC, METRIC_NAMES, figure
+from nnlab.reports.summary import figure, main_metric
 from nnlab.reports.tables import Table
-from nnlab.storage.folder import Entry, scan_runs
+from nnlab.scores.registry import METRICS
+from nnlab.storage.folder import RunFolder, scan_runs
 
 
 class Summary(NamedTuple):
@@ -27,12 +28,12 @@ def summaries(results: Path, *, by_validation: bool = False) -> list[Summary]:
     return sorted(runs, key=_rank) if by_validation else runs
 
 
-def summary(entry: Entry) -> Summary:
+def summary(entry: RunFolder) -> Summary:
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.time))
     report = entry.report
     if report is None:
         return Summary(str(entry.folder), entry.status, when)
-    metric = MAIN_METRIC[report["task"]]
+    metric = main_metric(report)
     return Summary(
         str(entry.folder),
         entry.status,
@@ -47,10 +48,11 @@ def summary(entry: Entry) -> Summary:
 
 
 def _rank(run: Summary) -> tuple[int, float]:
-    """Accuracies from the highest, then errors from the lowest, then runs with neither."""
+    """Metric by metric, the best first; then the runs without validation."""
     if run.validation is None:
-        return 2, 0
-    return (0, -run.validation) if run.metric == "accuracy" else (1, run.validation)
+        return len(METRICS), 0
+    sign = -1 if METRICS[run.metric].higher_is_better else 1
+    return list(METRICS).index(run.metric), sign * run.validation
 
 
 def runs_table(runs: list[Summary]) -> Table:
@@ -59,9 +61,8 @@ def runs_table(runs: list[Summary]) -> Table:
             Path(run.run).name,
             run.time[:-3],
             run.model or run.status.upper(),
-            METRIC_NAMES.get(run.metric),
-            figure(run.metric, run.validation),
-            figure(run.metric, run.test),
+            METRICS[run.metric].title if run.metric else None,
+            *(figure(run.metric or "accuracy", score) for score in (run.validation, run.test)),
             run.seconds and f"{run.seconds:.1f}",
         ]
         for run in runs

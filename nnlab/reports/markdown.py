@@ -1,6 +1,6 @@
 """report.md: the report for a person, in plain text."""
 
-from nnlab.reports import sections
+from nnlab.reports import sections, summary
 from nnlab.reports.tables import Table, markdown_text
 from nnlab.storage.folder import Report
 
@@ -9,7 +9,8 @@ def markdown_report(report: Report) -> str:
     blocks = [
         f"# {markdown_text(sections.title(report))}",
         markdown_text(sections.subtitle(report)),
-        *_table(sections.run_scores_table(report)),
+        markdown_text(summary.headline(report) or ""),
+        *_table(summary.run_scores_table(report)),
         *_table(sections.leaderboard(report, limit=50)),
         *_bullets("Hints", sections.hints(report)),
         *_table(sections.weights_table(report, limit=200)),

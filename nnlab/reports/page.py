@@ -7,14 +7,21 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
-from nnlab.reports import plots, sections
+from nnlab.reports import plots, sections, summary
 from nnlab.reports.tables import Table, cell_text, numeric_columns, setting_text
+from nnlab.scores.metrics import hits_and_alarms
+from nnlab.scores.registry import METRICS
 from nnlab.storage.archives import read_arrays
 from nnlab.storage.folder import Report, read_report
 from nnlab.storage.predictions import read_columns, read_predictions
 
-CURVES = {"loss": "Loss", **sections.METRIC_NAMES, "learning_rate": "Learning rate"}
+CURVES = {
+    "loss": "Loss",
+    **{key: metric.title for key, metric in METRICS.items()},
+    "learning_rate": "Learning rate",
+}
 MOST_TARGETS_PLOTTED = 8
+MOST_CLASSES_PLOTTED = 10
 MOST_VALUES_IN_HEAT_MAP = 25
 
 
@@ -44,6 +51,8 @@ def html_report(folder: Path) -> str:
         name=folder.resolve().name,
         report=report,
         sections=sections,
+        summary=summary,
+        probability_plots=list(_probability_plots(folder, report)),
         headlines=list(_headlines(report)),
         heat_map=_sweep_heat_map(report),
         sweep_plots=list(_sweep_plots(report)),
@@ -58,14 +67,45 @@ def html_report(folder: Path) -> str:
 
 def _headlines(report: Report) -> Iterator[tuple[str, str, str]]:
     """The main score of each set, the test set's first: its name, figure and small print."""
-    metric = sections.MAIN_METRIC[report["task"]]
-    name = metric if sections.is_share(metric) else sections.METRIC_NAMES[metric]
-    for part in reversed(sections.SETS):
-        if scores := report[part]:
-            detail = f"{scores['n']:,} rows"
-            if "interval" in scores:
-                detail += f"; 95% interval {sections.interval_text(scores)}"
-            yield f"{part} {name}", sections.figure(metric, scores[metric]), detail
+    metric, test = summary.main_metric(report), report["test"] or {}
+    name = summary.in_sentence(metric)
+    cards = {
+        f"test {name} without copies": test.get("without_copies"),
+        f"test {name}": test,
+        f"baseline {name}": report.get("baseline"),
+        f"validation {name}": report["validation"],
+        f"train {name}": report["train"],
+    }
+    for title, scores in cards.items():
+        if scores:
+            detail = f"always {scores['answer']}" if "answer" in scores else f"{scores['n']:,} rows"
+            if "interval" in scores and metric == "accuracy":
+                detail += f"; 95% interval {summary.interval_text(scores)}"
+            yield title, summary.figure(metric, scores[metric]), detail
+
+
+def _probability_plots(folder: Path, report: Report) -> Iterator[Picture]:
+    file, part = folder / "outputs.npz", "test" if report["test"] else "validation"
+    outputs = read_arrays(file) if file.exists() else {}
+    if f"{part}.probabilities" not in outputs:
+        return
+    truth, probabilities = outputs[f"{part}.truth"], outputs[f"{part}.probabilities"]
+    names = report["data"]["outputs"]
+    if len(names) == 2:
+        shown = [int(outputs["rare"])]
+        sureness = truth == shown[0], probabilities[:, shown[0]], names[shown[0]]
+    else:
+        shown = list(range(min(len(names), MOST_CLASSES_PLOTTED)))
+        sureness = truth == probabilities.argmax(axis=1), probabilities.max(axis=1), None
+    counts = {
+        names[label]: hits_and_alarms(truth == label, probabilities[:, label])
+        for label in shown
+        if 0 < np.count_nonzero(truth == label) < len(truth)
+    }
+    if counts:
+        yield Picture(plots.roc(counts), "ROC curve")
+        yield Picture(plots.precision_recall(counts), "Precision against recall")
+    yield Picture(plots.reliability(*sureness), "Reliability")
 
 
 def _learning_curves(folder: Path, report: Report) -> Iterator[Picture]:
@@ -112,7 +152,7 @@ def _sweep_plots(report: Report) -> Iterator[Picture]:
         having = [trial for trial in trials if key in trial["values"]]
         values = [trial["values"][key] for trial in having]
         if len(plots.in_order(values)) > 1:
-            name, share = sections.METRIC_NAMES[metric], sections.is_share(metric)
+            name, share = METRICS[metric].title, METRICS[metric].style.endswith("%")
             scores = [trial["validation"] for trial in having]
             source = plots.score_against(key, values, scores, name, share)
             yield Picture(source, f"{name} against {key}")
@@ -139,10 +179,10 @@ def _sweep_heat_map(report: Report) -> HeatMap | None:
     table = Table(
         [f"{sections.short_key(down)} ↓  {sections.short_key(across)} →", *columns],
         [
-            [row, *(sections.figure(metric, value) for value in line)]
+            [row, *(summary.figure(metric, value) for value in line)]
             for row, line in zip(rows, grid, strict=True)
         ],
-        f"{sections.METRIC_NAMES[metric]} over the grid",
+        f"{METRICS[metric].title} over the grid",
         "Validation scores. Darker is better.",
     )
     shades = [

@@ -18,8 +18,10 @@ from nnlab.core.arrays import Array
 from nnlab.reports.tables import cell_text, setting_text
 
 Given = ParamSpec("Given")
+Counts = Mapping[str, tuple[Array, Array]]  # by class: true and false positives at each threshold
 
 BLUE, ORANGE, GREY = "#2563eb", "#ea580c", "#6b7280"
+CHANCE: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": ":"}
 STYLE: dict[str, Any] = {
     "figure.figsize": (4.4, 3.1),
     "figure.constrained_layout.use": True,
@@ -89,6 +91,43 @@ def residuals(axes: Axes, truth: Array, predicted: Array, target: str) -> None:
 
 
 @plot
+def roc(axes: Axes, counts: Counts) -> None:
+    lines = {
+        name: (np.append(0, alarms / alarms[-1]), np.append(0, hits / hits[-1]))
+        for name, (hits, alarms) in counts.items()
+    }
+    axes.plot([0, 1], [0, 1], **CHANCE)
+    _class_curves(axes, lines, "default")
+    axes.set(xlabel="False positive rate", ylabel="True positive rate (recall)")
+
+
+@plot
+def precision_recall(axes: Axes, counts: Counts) -> None:
+    lines = {}
+    for name, (hits, alarms) in counts.items():
+        precision = hits / (hits + alarms)
+        lines[name] = np.append(0, hits / hits[-1]), np.append(precision[0], precision)
+    if len(counts) == 1:
+        axes.axhline(precision[-1], **CHANCE)
+    _class_curves(axes, lines, "steps-pre")
+    axes.set(xlabel="Recall", ylabel="Precision")
+
+
+@plot
+def reliability(axes: Axes, came_true: Array, probability: Array, name: str | None) -> None:
+    """Rows in bins of equal size, for the probability of one class or else of the likeliest."""
+    bins = np.array_split(np.argsort(probability), min(max(len(probability) // 25, 1), 10))
+    said, seen = (
+        np.array([each[rows].mean() for rows in bins]) for each in (probability, came_true)
+    )
+    ends = [min(said.min(), seen.min()), max(said.max(), seen.max())]
+    axes.plot(ends, ends, **CHANCE)
+    axes.plot(said, seen, color=BLUE, marker="o", markersize=4)
+    about = "the likeliest class" if name is None else _short(name)
+    axes.set(xlabel=f"Probability of {about}", ylabel="Share that came true")
+
+
+@plot
 def score_against(
     axes: Axes, key: str, values: list[Any], scores: list[float], name: str, share: bool
 ) -> None:
@@ -133,6 +172,17 @@ def image(pixels: Array, *, signed: bool = False) -> str:
     png = io.BytesIO()
     Image.fromarray(np.moveaxis(pixels, 0, -1) if len(pixels) == 3 else pixels[0]).save(png, "png")
     return _address("image/png", png)
+
+
+def _class_curves(axes: Axes, lines: Mapping[str, tuple[Array, Array]], drawn: str) -> None:
+    handles = []
+    for x, y in lines.values():
+        kept = np.linspace(0, len(x) - 1, min(len(x), MOST_POINTS_AS_SHAPES)).round().astype(int)
+        color = BLUE if len(lines) == 1 else None
+        handles += axes.plot(x[kept], y[kept], color=color, drawstyle=drawn, linewidth=1.3)
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    names = list(map(_short, lines))  # given apart, or a name that starts with _ would be hidden
+    axes.legend(handles, names, fontsize="small", ncols=1 + (len(lines) > 5), handlelength=1)
 
 
 def _points(axes: Axes, x: Array, y: Array) -> None:

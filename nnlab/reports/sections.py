@@ -4,35 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from nnlab.reports.summary import figure
 from nnlab.reports.tables import Table, cell_text, setting_text
+from nnlab.scores.registry import METRICS
 from nnlab.storage.folder import Report
 
-METRIC_NAMES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "macro_f1": "Macro F1",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-}
-MAIN_METRIC = {"classification": "accuracy", "regression": "rmse"}
-SETS = ("train", "validation", "test")
 TELLING_SETTINGS = ("kernel", "C", "gamma", "degree", "channels", "hidden", "activation", "ridge")
-
-
-def is_share(metric: str) -> bool:
-    return metric not in ("rmse", "mae", "r2")
-
-
-def figure(metric: str, value: float | None) -> str:
-    """A score as people read it: shares as percentages, errors to four digits."""
-    if value is not None and is_share(metric):
-        return f"{value:.2%}"
-    return f"{value:.4f}" if value is not None and metric == "r2" else cell_text(value)
-
-
-def interval_text(scores: Mapping[str, Any]) -> str:
-    return " to ".join(f"{end:.1%}" for end in scores["interval"])
 
 
 def title(report: Report) -> str:
@@ -55,41 +32,12 @@ def subtitle(report: Report) -> str:
     return cell_text(f"{task} from {inputs}; {', '.join(settings)}")
 
 
-def scores_table(sets: Mapping[str, Mapping[str, Any] | None], note: str = "") -> Table:
-    """One row for each named set of scores that exists."""
-    present = {name: scores for name, scores in sets.items() if scores}
-    metrics = [key for key in METRIC_NAMES if key in next(iter(present.values()))]
-    header = ["Set", "Rows", *(METRIC_NAMES[key] for key in metrics)]
-    rows = [
-        [name, f"{scores['n']:,}", *(figure(key, scores[key]) for key in metrics)]
-        for name, scores in present.items()
-    ]
-    if any("interval" in scores for scores in present.values()):
-        header.insert(3, "95% interval")
-        for row, scores in zip(rows, present.values(), strict=True):
-            row.insert(3, interval_text(scores) if "interval" in scores else "")
-    return Table(header, rows, "Scores", note)
-
-
-def run_scores_table(report: Report) -> Table:
-    remarks = []
-    folds = report["validation"]["folds"] if report["validation"] else []
-    if len(folds) > 1:
-        metric = MAIN_METRIC[report["task"]]
-        values = [fold[metric] for fold in folds]
-        span = f"{figure(metric, min(values))} to {figure(metric, max(values))}"
-        remarks.append(f"Validation is the mean of {len(folds)} folds ({span}).")
-    if report["refitted"] and folds:
-        remarks.append("The model was then refitted on all training rows.")
-    return scores_table({name.title(): report[name] for name in SETS}, " ".join(remarks))
-
-
 def breakdown_table(scores: Mapping[str, Any] | None) -> Table | None:
     """The scores of each class, or of each of several targets."""
     if scores and "per_class" in scores:
         keys = ("precision", "recall", "f1")
         rows = [
-            [each["class"], f"{each['n']:,}", *(figure(key, each[key]) for key in keys)]
+            [each["class"], f"{each['n']:,}", *(figure("accuracy", each[key]) for key in keys)]
             for each in scores["per_class"]
         ]
         return Table(["Class", "Rows", "Precision", "Recall", "F1"], rows, "Scores by class")
@@ -99,7 +47,7 @@ def breakdown_table(scores: Mapping[str, Any] | None) -> Table | None:
             [each["target"], *(figure(key, each[key]) for key in keys)]
             for each in scores["per_target"]
         ]
-        return Table(["Target", *map(METRIC_NAMES.__getitem__, keys)], rows, "Scores by target")
+        return Table(["Target", *(METRICS[key].title for key in keys)], rows, "Scores by target")
     return None
 
 
@@ -136,8 +84,11 @@ def leaderboard(report: Report, limit: int) -> Table | None:
     metric, trials = sweep["metric"], sweep["trials"]
     shown = trials[:limit]
     columns: list[tuple[str, list[Any]]] = [
-        ("Rank", [i if t["status"] == "done" else None for i, t in enumerate(shown, 1)]),
-        (METRIC_NAMES[metric], [figure(metric, t["validation"]) for t in shown]),
+        (
+            "Rank",
+            [None if t["status"] in ("stopped", "failed") else i for i, t in enumerate(shown, 1)],
+        ),
+        (METRICS[metric].title, [figure(metric, t["validation"]) for t in shown]),
         ("Spread", [_spread(metric, t["spread"]) for t in shown]),
         *((short_key(key), [swept_text(t, key) for t in shown]) for key in sweep["keys"]),
         ("Epochs", [t["epochs"] for t in shown]),
@@ -176,7 +127,17 @@ def swept_text(trial: Mapping[str, Any], key: str) -> str:
 
 
 def hints(report: Report) -> list[str]:
-    return list(report["sweep"]["hints"]) if "sweep" in report else []
+    found = list(report["sweep"]["hints"]) if "sweep" in report else []
+    headline = report.get("headline", {})
+    undecided = len(report["data"]["outputs"]) == 2 and "threshold" not in report["facts"]
+    if headline.get("metric") == "balanced_accuracy" and undecided:
+        scores = report["validation"] or report["train"]
+        if scores["balanced_accuracy"] + 0.1 < min(scores["accuracy"], scores.get("roc_auc") or 1):
+            found.append(
+                "Most rows are of one class, and the model misses many of the other. "
+                "`threshold: balanced` finds more of them, for more false alarms."
+            )
+    return found
 
 
 def details_table(report: Report) -> Table:

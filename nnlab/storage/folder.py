@@ -94,7 +94,7 @@ def read_report(folder: Path) -> Report:
     return report
 
 
-class Entry(NamedTuple):
+class RunFolder(NamedTuple):
     """A folder among the results."""
 
     folder: Path
@@ -103,20 +103,20 @@ class Entry(NamedTuple):
     report: Report | None
 
 
-def scan_runs(results: Path) -> Iterator[Entry]:
+def scan_runs(results: Path) -> Iterator[RunFolder]:
     """The runs in a results folder, one at a time, as holding every report is slow."""
     return filter(None, map(_entry, results.iterdir() if results.is_dir() else ()))
 
 
-def _entry(folder: Path) -> Entry | None:
+def _entry(folder: Path) -> RunFolder | None:
     try:
         report = read_report(folder)
     except (InputError, OSError):
         if not _is_run(folder):
             return None
         status = "unreadable" if (folder / "report.json").exists() else "unfinished"
-        return Entry(folder, status, folder.stat().st_mtime, None)
-    return Entry(folder, "finished", report["finished"], report)
+        return RunFolder(folder, status, folder.stat().st_mtime, None)
+    return RunFolder(folder, "finished", report["finished"], report)
 
 
 def _is_run(folder: Path) -> bool:

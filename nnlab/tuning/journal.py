@@ -1,4 +1,7 @@
-"""The finished trials of a sweep, on disk: one line of JSON for each job."""
+"""The finished trials of a sweep, on disk: one line of JSON for each job.
+
+Beside it lie the held-out answers of the leading trial, from which its probabilities are learnt.
+"""
 
 import json
 import time
@@ -7,12 +10,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 
+from nnlab.core.answers import Answers
 from nnlab.core.errors import InputError
-from nnlab.scores.metrics import Scores
+from nnlab.storage.archives import read_arrays, write_arrays
 
 JOURNAL_FILE = "journal.jsonl"
+LEADER_FILE = "leader.npz"
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,9 @@ class Entry:
     trial: str
     until_epoch: int | None
     stopped: bool  # it could train on
-    folds: list[Scores]
+    converged: bool
+    score: float | None  # of the pooled held-out rows; none on failure
+    folds: list[float]
     error: str | None
     seconds: float
     best_epoch: int | None
@@ -30,7 +38,7 @@ class Entry:
 
 class Journal:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.leader = path, path.with_name(LEADER_FILE)
         self.entries: dict[tuple[str, int | None], Entry] = {}
         self.earlier = 0.0  # seconds spent before this process took over
         self.began = time.monotonic()
@@ -56,6 +64,17 @@ class Journal:
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self.path)) from error
         self._remember(entries)
+
+    def keep_leader(self, trial: str, answers: Answers) -> None:
+        write_arrays(self.leader, {"trial": np.array(trial), **answers._asdict()})
+
+    def answers_of(self, trial: str) -> Answers | None:
+        """None unless it was the last to lead, and its file is sound."""
+        with suppress(InputError):
+            arrays = read_arrays(self.leader)
+            if arrays.pop("trial") == trial:
+                return Answers(**arrays)
+        return None
 
     def _remember(self, entries: list[Entry]) -> None:
         self.entries |= {(entry.trial, entry.until_epoch): entry for entry in entries}

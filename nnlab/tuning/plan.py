@@ -13,7 +13,8 @@ from nnlab.config.loading import Draft, Source, load_draft, warn_of_idle_keys
 from nnlab.config.sweep import Sweep
 from nnlab.config.yaml_text import mistake
 from nnlab.core.errors import InputError
-from nnlab.tuning.space import Space, Trial
+from nnlab.storage.folder import FORMAT, check_format
+from nnlab.tuning.space import SearchSpace, Trial
 
 PLAN_FILE = "sweep.json"
 DEFAULT_TRIALS = 20
@@ -33,7 +34,7 @@ class Plan:
         self.is_grid = sweep.strategy == "grid" or (
             sweep.strategy == "halving" and not sweep.trials
         )
-        self.space = Space(draft, sweep.space, discrete=self.is_grid)
+        self.space = SearchSpace(draft, sweep.space, discrete=self.is_grid)
         self.limit = sweep.trials or (None if self.is_grid or sweep.time else DEFAULT_TRIALS)
 
         # The data, validation, seed and memory of any trial are those of all.
@@ -63,23 +64,24 @@ class Plan:
     def to_json(self, fingerprint: str) -> str:
         tree = self.draft.tree | {"data": plain(self.shared.data)}  # which leaves out any arrays
         saved = {"config": tree, "retyped": self.draft.retyped, "data": fingerprint}
-        return json.dumps(saved, indent=2, default=_as_list)
+        return json.dumps({"format": FORMAT} | saved, indent=2, default=_as_list)
 
 
 def load_plan(source: Source, overrides: Sequence[str] = ()) -> Plan:
     return Plan(load_draft(source, overrides))
 
 
-def saved_plan(folder: Path) -> tuple[Plan, str]:
-    """The plan of a sweep that was begun, and the fingerprint that its data had."""
+def saved_plan(folder: Path) -> tuple[Plan, str | None]:
+    """The plan of a sweep that was begun and, from format 2 on, its data's fingerprint."""
     path = folder / PLAN_FILE
     try:
         saved = json.loads(path.read_bytes())
+        check_format(saved.get("format", 1), path)
         draft = Draft(load_draft(dict(saved["config"])).tree, str(path), saved["retyped"])
-        return Plan(draft), saved["data"]
+        return Plan(draft), saved["data"] if "format" in saved else None
     except FileNotFoundError:
         problem = f"{folder} has no {PLAN_FILE}: it is not a sweep, or stopped before any trial."
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         problem = f"{path} is damaged."
     raise InputError(f"{problem} Start again with `nnlab sweep CONFIG`.")
 

@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from nnlab.config.keys import resolve
-from nnlab.scores.metrics import HIGHER_IS_BETTER
+from nnlab.scores.registry import METRICS
 from nnlab.storage.csv_text import csv_text
 from nnlab.tuning.journal import Entry
 from nnlab.tuning.space import Trial
 
-STATUSES = ("done", "stopped", "failed")
+PLACES = {"done": 0, "unconverged": 0, "stopped": 1, "failed": 2}  # on the leaderboard
 
 
 @dataclass(frozen=True)
@@ -25,33 +25,42 @@ class Result:
     metric: str
     seconds: float  # over all of its stages
 
-    @cached_property
-    def scores(self) -> list[float]:
-        scores = [fold[self.metric] for fold in self.entry.folds]
-        return scores if all(map(math.isfinite, scores)) else []
-
-    @cached_property
+    @property
     def validation(self) -> float | None:
-        return statistics.fmean(self.scores) if self.scores else None
+        score = self.entry.score
+        return score if score is not None and math.isfinite(score) else None
 
     @cached_property
     def spread(self) -> float | None:
-        return statistics.stdev(self.scores) if len(self.scores) > 1 else None
+        scores = list(filter(math.isfinite, self.entry.folds))
+        return statistics.stdev(scores) if len(scores) > 1 else None
 
     @property
     def status(self) -> str:
-        return "failed" if not self.scores else "stopped" if self.entry.stopped else "done"
+        if self.validation is None:
+            return "failed"
+        if self.entry.stopped:
+            return "stopped"
+        return "done" if self.entry.converged else "unconverged"
+
+    @property
+    def can_win(self) -> bool:
+        """An unconverged model can: its score is as true as any other."""
+        return PLACES[self.status] == 0
 
     @property
     def error(self) -> str | None:
-        return None if self.scores else self.entry.error or f"Its {self.metric} is not finite."
+        if self.validation is not None:
+            return None
+        return self.entry.error or f"Its {self.metric} is not finite."
 
     @property
     def loss(self) -> float:
-        """Lower is better. Means that differ only by the rounding of their sums are equal."""
+        """Lower is better. Scores that differ only by the rounding of their sums are equal."""
         if self.validation is None:
             return math.inf
-        return float(f"{self.validation:.12g}") * (-1 if HIGHER_IS_BETTER[self.metric] else 1)
+        sign = -1 if METRICS[self.metric].higher_is_better else 1
+        return sign * float(f"{self.validation:.12g}")
 
     @cached_property
     def merit(self) -> tuple[Any, ...]:
@@ -68,7 +77,7 @@ class Result:
             "status": self.status,
             "validation": self.validation,
             "spread": self.spread,
-            "epochs": epochs if self.scores else None,
+            "epochs": None if self.error else epochs,
             "seconds": round(self.seconds, 4),
             "error": self.error,
         }
@@ -76,7 +85,7 @@ class Result:
 
 def ranked(results: Iterable[Result]) -> list[Result]:
     """Best first. A trial that was stopped early ranks below all that trained to their end."""
-    return sorted(results, key=lambda result: (STATUSES.index(result.status), result.merit))
+    return sorted(results, key=lambda result: (PLACES[result.status], result.merit))
 
 
 def trials_csv(results: Sequence[Result], keys: list[str]) -> str:
@@ -91,16 +100,21 @@ def trials_csv(results: Sequence[Result], keys: list[str]) -> str:
 
 
 def edge_hints(results: Sequence[Result]) -> list[str]:
-    """A sentence for each key whose best value is the least or greatest of three or more."""
+    """A sentence for each key whose best value is the least or greatest of three or more.
+
+    If another value scores the same, nothing says that going further would help.
+    """
     winner, hints = results[0].trial.values, []
     rivals = [
-        result.trial.values
+        result
         for result in results
         if all(result.trial.values.get(k) == v for k, v in winner.items() if isinstance(v, str))
     ]
     for key, best in winner.items():
-        tried = {values[key] for values in rivals if _is_number(values.get(key))}
-        if not _is_number(best) or len(tried) < 3 or _is_limit(key, best):
+        having = [rival for rival in rivals if _is_number(rival.trial.values.get(key))]
+        tried = {rival.trial.values[key] for rival in having}
+        tied = {rival.trial.values[key] for rival in having if rival.loss == results[0].loss}
+        if not _is_number(best) or len(tried) < 3 or len(tied) > 1 or _is_limit(key, best):
             continue
         if best in (min(tried), max(tried)):
             edge, further = ("smallest", "smaller") if best == min(tried) else ("largest", "larger")

@@ -10,6 +10,7 @@ from nnlab.experiment.workbench import Outcome
 from nnlab.storage.folder import write_atomically
 from nnlab.tuning.jobs import Executor, Job, in_groups
 from nnlab.tuning.journal import Entry, Journal
+from nnlab.tuning.judging import Judge
 from nnlab.tuning.plan import Plan
 from nnlab.tuning.ranking import Result, ranked, trials_csv
 from nnlab.tuning.space import Trial
@@ -19,16 +20,17 @@ class Search:
     def __init__(
         self,
         plan: Plan,
-        metric: str,
+        judge: Judge,
         journal: Journal,
         execute: Executor,
         progress: Progress,
         memory: int,
     ) -> None:
-        self.plan, self.metric, self.journal = plan, metric, journal
+        self.plan, self.judge, self.journal = plan, judge, journal
         self.execute, self.progress = execute, progress
         self.results: dict[Trial, Result] = {}
-        self.best: Result | None = None
+        self.best: Result | None = None  # for the progress bar; halving may yet drop it
+        self.leader: Result | None = None  # the winner, if the sweep ended now
         self.done, self.total = 0, len(plan.trials) or plan.limit or 0  # for the progress bar
         self.deadline = float(plan.settings.time or math.inf)
         self.checkpoints: dict[Trial, bytes] = {}
@@ -62,21 +64,16 @@ class Search:
         return bool(self.results) and self.journal.elapsed >= self.deadline
 
     def finished(self, job: Job, outcomes: list[Outcome]) -> None:
-        entries = [
-            Entry(
-                trial.name,
-                job.until_epoch,
-                stopped=outcome.checkpoint is not None,
-                folds=outcome.folds,
-                error=outcome.error,
-                seconds=outcome.seconds,
-                best_epoch=outcome.best_epoch,
-            )
-            for trial, outcome in zip(job.trials, outcomes, strict=True)
-        ]
+        pairs = list(zip(job.trials, outcomes, strict=True))
+        entries = [self._entry(trial, job.until_epoch, outcome) for trial, outcome in pairs]
         with self.lock:
-            self.journal.add(entries)
+            before = self.leader
             self._note(job, entries)
+            for trial, outcome in pairs:
+                if self.leader is not before and self.leader is self.results[trial]:
+                    assert outcome.held_out
+                    self.journal.keep_leader(trial.name, outcome.held_out)
+            self.journal.add(entries)
             if isinstance(checkpoint := outcomes[0].checkpoint, bytes):
                 self._keep(job.trials[0], checkpoint)
             if time.monotonic() >= self.next_table:
@@ -85,7 +82,7 @@ class Search:
 
     def still_working(self, *_: object, **__: object) -> None:
         with self.lock:
-            best = f"best {self.metric} {self.best.validation:.4g}" if self.best else ""
+            best = f"best {self.judge.metric} {self.best.validation:.4g}" if self.best else ""
             if self.total:
                 self.progress("Trials", min(self.done, self.total), self.total, best)
             else:
@@ -100,12 +97,31 @@ class Search:
         write_atomically(self.journal.path.with_name("trials.csv"), table)
         self.next_table = time.monotonic() + 30 * (time.thread_time() - began)
 
+    def _entry(self, trial: Trial, until_epoch: int | None, outcome: Outcome) -> Entry:
+        score, folds = (
+            self.judge(trial.config, outcome.held_out) if outcome.held_out else (None, [])
+        )
+        return Entry(
+            trial.name,
+            until_epoch,
+            stopped=outcome.checkpoint is not None,
+            converged=outcome.converged,
+            score=score,
+            folds=folds,
+            error=outcome.error,
+            seconds=outcome.seconds,
+            best_epoch=outcome.best_epoch,
+        )
+
     def _note(self, job: Job, entries: list[Entry]) -> None:
         for trial, entry in zip(job.trials, entries, strict=True):
             before = self.results[trial].seconds if trial in self.results else 0
-            result = self.results[trial] = Result(trial, entry, self.metric, before + entry.seconds)
-            if result.scores and (self.best is None or result.merit < self.best.merit):
+            result = Result(trial, entry, self.judge.metric, before + entry.seconds)
+            self.results[trial] = result
+            if not result.error and (self.best is None or result.merit < self.best.merit):
                 self.best = result
+            if result.can_win and (self.leader is None or result.merit < self.leader.merit):
+                self.leader = result
         self.done += len(entries)
 
     def _keep(self, trial: Trial, checkpoint: bytes) -> None:

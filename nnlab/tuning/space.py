@@ -18,7 +18,7 @@ from nnlab.config.sweep import MAX_TRIALS
 from nnlab.config.yaml_text import given_twice, mistake, place_of, placed
 from nnlab.tuning.axes import Axis, Choices, is_range, read_axis
 
-FIXED = ("data", "validation", "seed", "refit", "memory", "sweep")
+FIXED = ("data", "validation", "seed", "refit", "calibrate", "memory", "sweep")
 _ABSENT = object()
 
 
@@ -39,7 +39,7 @@ class Trial:
         return json.dumps(self.values)
 
 
-class Space:
+class SearchSpace:
     """Hands out trials, numbered in order, and never the same config twice."""
 
     def __init__(self, draft: Draft, given: Any, *, discrete: bool) -> None:

@@ -39,12 +39,12 @@ def halving(plan: Plan, search: Search) -> None:
     search.deadline = math.inf
     results = ranked(search.results[trial] for trial in networks if trial in search.results)
     for result in results:
-        if result.status != "stopped" or search.run([result.trial])[0].status == "done":
+        if result.status != "stopped" or search.run([result.trial])[0].can_win:
             return
 
 
 def tpe(plan: Plan, search: Search) -> None:
-    from nnlab.tuning.parzen import search_by_tpe  # Optuna is slow to import, and an extra
+    from nnlab.tuning.tpe import search_by_tpe  # Optuna is slow to import, and an extra
 
     search_by_tpe(plan, search)
 

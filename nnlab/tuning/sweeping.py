@@ -11,7 +11,6 @@ from shlex import quote
 from nnlab.compute.memory import memory_budget
 from nnlab.compute.threads import core_count, using_threads
 from nnlab.config.loading import Source
-from nnlab.core.dataset import Dataset
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
 from nnlab.data.loading import load_dataset
@@ -22,6 +21,7 @@ from nnlab.experiment.writing import write_run
 from nnlab.storage.folder import new_run_folder, write_atomically
 from nnlab.tuning.jobs import Executor
 from nnlab.tuning.journal import JOURNAL_FILE, Journal, sole_use
+from nnlab.tuning.judging import Judge
 from nnlab.tuning.local import LocalExecutor
 from nnlab.tuning.plan import PLAN_FILE, Plan, load_plan, saved_plan
 from nnlab.tuning.ranking import Result, edge_hints, ranked
@@ -29,10 +29,6 @@ from nnlab.tuning.search import Search
 from nnlab.tuning.strategies import STRATEGIES
 
 log = logging.getLogger("nnlab")
-METRICS = {  # the first of each is its default
-    "classification": ("accuracy", "balanced_accuracy", "macro_f1"),
-    "regression": ("rmse", "mae", "r2"),
-}
 
 
 def sweep(
@@ -69,7 +65,10 @@ def resume(
     plan, fingerprint = saved_plan(folder)
     with sole_use(folder):
         run = _Sweep(plan, workers, progress)
-        if run.dataset.fingerprint != fingerprint:
+        if fingerprint is None:  # format 1 scored by other rules, so its trials are run again
+            (folder / JOURNAL_FILE).unlink(missing_ok=True)
+            write_atomically(folder / PLAN_FILE, plan.to_json(run.dataset.fingerprint))
+        elif run.dataset.fingerprint != fingerprint:
             raise InputError(
                 f"The data in {plan.shared.data.path} has changed since {folder} was begun, so "
                 "its trials could not be compared. Restore the data, or start a new sweep."
@@ -85,8 +84,8 @@ class _Sweep:
         self.plan, self.workers, self.progress = plan, workers, progress
         began = time.perf_counter()
         self.dataset = load_dataset(plan.shared.data, plan.shared.seed)
-        self.metric = _metric(plan, self.dataset)
         self.training = training_set(self.dataset, plan.shared)  # all that a trial can see
+        self.judge = Judge(plan, self.training)
         self.loading = time.perf_counter() - began
         self.memory = memory_budget(plan.shared.memory)
         self.bench = Workbench(self.training, self.memory)
@@ -102,27 +101,32 @@ class _Sweep:
         plan = self.plan
         with _telling_how_to_resume(folder), executor as execute:
             journal = Journal(folder / JOURNAL_FILE)
-            search = Search(plan, self.metric, journal, execute, self.progress, self.memory)
+            search = Search(plan, self.judge, journal, execute, self.progress, self.memory)
             STRATEGIES[plan.settings.strategy](plan, search)
             search.write_table()
         results = ranked(search.results.values())
-        if results[0].status != "done":
+        if not results[0].can_win:
             raise RunError(
                 f"Every trial failed; see {folder / 'trials.csv'}. "
                 f"Trial {results[0].trial.number}: {results[0].error}"
             )
         with _telling_how_to_resume(folder):
-            write_run(folder, self._conclude(results, journal.elapsed))
+            write_run(folder, self._conclude(results, journal))
+        journal.leader.unlink(missing_ok=True)
 
-    def _conclude(self, results: list[Result], seconds: float) -> Record:
-        winner, entry = results[0].trial, results[0].entry
-        outcome = Outcome(entry.folds, seconds=entry.seconds, best_epoch=entry.best_epoch)
-        config = winner.config.model_copy(update={"refit": True})
+    def _conclude(self, results: list[Result], journal: Journal) -> Record:
+        winner, seconds = results[0].trial, journal.elapsed
+        config = self.judge.settled(winner.config).model_copy(update={"refit": True})
         with using_threads(min(self.workers or core_count(), core_count())):
+            outcome = Outcome(
+                journal.answers_of(winner.name), best_epoch=results[0].entry.best_epoch
+            )
+            if not outcome.held_out:
+                [outcome], _, _ = self.bench.assess([config], self.progress)
             record = conclude(config, self.dataset, outcome, self.bench, self.progress)
         summary = {
             "strategy": self.plan.settings.strategy,
-            "metric": self.metric,
+            "metric": self.judge.metric,
             "keys": self.plan.keys,
             "hints": edge_hints(results),
             "trials": [result.row() for result in results],
@@ -132,16 +136,6 @@ class _Sweep:
             seconds={"load": self.loading, "sweep": seconds} | record.seconds,
             extra=record.extra | {"best": winner.values, "sweep": summary},
         )
-
-
-def _metric(plan: Plan, dataset: Dataset) -> str:
-    metric, fitting = plan.settings.metric, METRICS[dataset.layout.task]
-    if metric not in ("auto", *fitting):
-        raise InputError(
-            f"{plan.draft.origin}: sweep.metric is {metric}, but the task is "
-            f"{dataset.layout.task}. Choose one of {', '.join(fitting)}."
-        )
-    return fitting[0] if metric == "auto" else metric
 
 
 @contextmanager

@@ -39,7 +39,7 @@ def clusters(tmp_path, monkeypatch):
 def test_train_prints_a_summary_and_where_the_report_is():
     result = command("train svm.yaml")
     (report,) = Path("results").glob("*/report.md")
-    assert ["Test", "12", "100.00%"] in [line.split()[:3] for line in result.stdout.splitlines()]
+    assert "Test accuracy: 100.00%, against the baseline's 33.33%" in result.stdout
     assert result.stdout.endswith(f"Report: {report}\n")
     assert result.output.count("The task is classification") == 1
 

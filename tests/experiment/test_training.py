@@ -126,7 +126,7 @@ def test_trials_that_share_work_score_as_single_runs_do(scale, few_digits, run):
     for kernel in ("rbf", "polynomial"):
         plain = [base | {"model": SVM | {"kernel": kernel, "C": cost}} for cost in (0.5, 10)]
         for one, outcome in zip(plain, bench.validate(list(map(load_config, plain))), strict=True):
-            shared = np.mean([fold["accuracy"] for fold in outcome.folds])
+            shared = np.mean(outcome.held_out.y == bench.training.pool().truth)
             assert shared == pytest.approx(run(**one).report["validation"]["accuracy"], abs=0.006)
 
 

@@ -25,7 +25,11 @@ def test_a_classification_worked_by_hand(tmp_path):
         {"row": 5, "truth": "7", "prediction": "-1"},
         {"row": 3, "truth": "-1", "prediction": "1"},
     ]
-    assert ["Test", "5", "60.00%", "23.1% to 88.2%", "55.56%", "44.44%"] in rows_of(folder)
+    assert ["Score", "Train", "Validation", "Test", "Baseline"] in rows_of(folder)
+    assert ["Accuracy", *["60.00%"] * 4] in rows_of(folder)
+    assert ["Balanced accuracy", *["55.56%"] * 3, "33.33%"] in rows_of(folder)
+    assert ["Macro F1", *["44.44%"] * 3, "25.00%"] in rows_of(folder)
+    assert "95% interval is 23.1% to 88.2%" in (folder / "report.md").read_text()
     assert ["1", "1", "50.00%", "100.00%", "66.67%"] in rows_of(folder)
     assert ["7", "1", "–", "0.00%", "0.00%"] in rows_of(folder)
     assert ["-1", "2", "1", "0"] in rows_of(folder)
@@ -38,7 +42,8 @@ def test_a_regression_with_two_targets_and_weights(tmp_path):
     truth, predicted = [[0, 10], [2, 30]], [[1, 10], [1, 30]]
     folder = make_run(tmp_path, truth, predicted, targets=["a", "b"], weights=weights)
     assert read_report(folder)["weights"] == weights
-    assert ["Test", "2", "0.5", "0.5", "0.5000"] in rows_of(folder)
+    assert ["RMSE", "0.5", "0.5", "0.5", "5.5"] in rows_of(folder)
+    assert ["R²", "0.5000", "0.5000", "0.5000", "0.0000"] in rows_of(folder)
     assert ["a", "1", "1", "0.0000"] in rows_of(folder)
     assert ["floor_area", "2", "-3.25"] in rows_of(folder)
     assert (folder / "predictions.csv").read_text().split()[:2] == [
@@ -48,9 +53,7 @@ def test_a_regression_with_two_targets_and_weights(tmp_path):
 
 
 def test_absent_sets_are_null(tmp_path):
-    folder = make_run(
-        tmp_path, [0], [0], classes="ab", folds=[], test_predicted=None, test_confidence=None
-    )
+    folder = make_run(tmp_path, [0], [0], classes="ab", validation=None, test=None)
     report = read_report(folder)
     assert (report["format"], report["validation"], report["test"]) == (2, None, None)
     assert not (folder / "predictions.csv").exists()
@@ -80,7 +83,8 @@ def test_the_leaderboard_ranks_no_failure(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "failing", ["model.npz", "config.yaml", "predictions.csv", "pictures.npz", "report.md"]
+    "failing",
+    ["model.npz", "outputs.npz", "config.yaml", "predictions.csv", "pictures.npz", "report.md"],
 )
 def test_a_run_that_lacks_any_file_is_not_finished(tmp_path, monkeypatch, failing):
     def replace(partial, path):

@@ -1,28 +1,14 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import binomtest, ttest_rel
 
 from nnlab.core.errors import InputError
-from nnlab.reports.comparison import comparison, mcnemar, paired_t
+from nnlab.reports.comparison import comparison
 from tests.records import make_run
 
 
 def wrong_at(out, rows, **options):
     predicted = np.isin(np.arange(40), rows).astype(int)
     return make_run(out, [0] * 40, predicted, classes="ab", **options)
-
-
-@given(st.integers(0, 500), st.integers(1, 500))
-def test_mcnemar_agrees_with_the_binomial_test(a, b):
-    assert mcnemar(a, b) == pytest.approx(binomtest(a, a + b).pvalue)
-
-
-@given(st.integers(0, 99), st.integers(2, 50))
-def test_the_paired_test_agrees_with_scipy(seed, rows):
-    a, b = np.random.default_rng(seed).normal(size=(2, rows))
-    assert paired_t(a - b) == pytest.approx(ttest_rel(a, b).pvalue)
 
 
 def test_each_run_is_judged_against_the_first(tmp_path):

@@ -79,4 +79,12 @@ def test_a_two_key_grid_becomes_a_heat_map(tmp_path):
     page = Page(make_run(tmp_path, [0], [0], classes="ab", extra=extra))
     grid = ["0.1", "scale", "2", "–", "70.00%", "10", "80.00%", "90.00%"]
     assert page.after("C ↓  gamma →", 8) == grid
-    assert set(page.images) == {"Accuracy against model.C", "Accuracy against model.gamma"}
+    assert set(page.images) >= {"Accuracy against model.C", "Accuracy against model.gamma"}
+
+
+def test_probabilities_are_plotted_and_class_names_stay_text(tmp_path):
+    names = ["_hidden", *AWKWARD[:3]]
+    page = Page(make_run(tmp_path, [0, 1, 2, 3] * 5, [0, 1, 2, 0] * 5, classes=names))
+    for plot in ("ROC curve", "Precision against recall"):
+        assert set(names) <= words(page.images[plot])
+    assert "Probability of the likeliest class" in words(page.images["Reliability"])

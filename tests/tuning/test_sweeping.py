@@ -1,11 +1,15 @@
 import csv
+import itertools
 import json
 import shutil
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import accuracy_score, f1_score
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -41,17 +45,22 @@ def validated(monkeypatch):
     return calls
 
 
-@pytest.mark.parametrize(("metric", "scoring"), [("auto", "accuracy"), ("macro_f1", "f1_macro")])
-def test_a_grid_scores_what_scikit_learn_scores(lab, validated, metric, scoring):
+@pytest.mark.parametrize(
+    ("metric", "scorer"),
+    [("auto", accuracy_score), ("macro_f1", partial(f1_score, average="macro"))],
+)
+def test_a_grid_scores_what_scikit_learn_scores(lab, validated, metric, scorer):
     config = lab.config(SVMS, metric=metric)
     run = lab.sweep(config)
-    single = load_config(config)
+    single, x, y = load_config(config), lab.arrays["x_train"], lab.arrays["y_train"]
     splits = training_set(load_dataset(single.data, 0), single).splits
-    grid = {"svc__C": SVMS["model.C"], "svc__gamma": SVMS["model.gamma"]}
-    peer = GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=splits, scoring=scoring)
-    peer.fit(lab.arrays["x_train"], lab.arrays["y_train"])
+    peers = [
+        make_pipeline(StandardScaler(), SVC(C=cost, gamma=gamma))
+        for cost, gamma in itertools.product(*SVMS.values())
+    ]
     ours = [trial["validation"] for trial in sorted(trials(run), key=lambda trial: trial["trial"])]
-    assert ours == pytest.approx(peer.cv_results_["mean_test_score"], abs=0.005)
+    theirs = [scorer(y, cross_val_predict(peer, x, y, cv=splits)) for peer in peers]
+    assert ours == pytest.approx(theirs, abs=0.005)
     assert trials(run)[0]["validation"] == max(ours) > 0.6
     assert [len(call["configs"]) for call in validated] == [3, 3, 3]
 
@@ -85,8 +94,13 @@ def test_ties_go_to_the_simpler_model(lab):
     run = lab.sweep(lab.config({"model.kernel": ["rbf", "linear"], "model.C": [100, 1, 10]}))
     assert {trial["validation"] for trial in trials(run)} == {1}
     assert run.report["best"] == {"model.kernel": "linear", "model.C": 1}
+    assert run.report["sweep"]["hints"] == []  # a tie says nothing of what lies beyond
+
+
+def test_a_winner_at_the_edge_gets_a_hint(lab):
+    run = lab.sweep(lab.config({"model.gamma": [0.3, 3, 30]}))
     assert run.report["sweep"]["hints"] == [
-        "The best model.C, 1, is the smallest tried. Try smaller values."
+        "The best model.gamma, 0.3, is the smallest tried. Try smaller values."
     ]
 
 
@@ -179,6 +193,39 @@ def test_resuming_after_a_torn_write_gives_the_unbroken_result(lab, space, model
     assert lab.verdict(resume(moved, workers=2)) == lab.verdict(whole)
     assert lab.journal(moved)[: len(kept)] == kept
     assert len(lab.journal(moved)) == len(lab.journal(whole))
+
+
+def test_the_winner_needs_no_second_validation_unless_its_answers_are_lost(lab, monkeypatch):
+    config = lab.config({"model.gamma": [0.1, 10, 100]})
+    whole = lab.sweep(config).path
+    assert not (whole / "leader.npz").exists()
+    folder = interrupted(lab, config, after=3)
+    damaged = shutil.copytree(folder, lab.out / "damaged")
+    (damaged / "leader.npz").write_bytes(b"PK")
+    assert lab.verdict(resume(damaged)) == lab.verdict(whole)
+    monkeypatch.delattr(Workbench, "assess")
+    assert lab.verdict(resume(folder)) == lab.verdict(whole)
+
+
+def test_a_sweep_begun_in_format_1_runs_its_trials_again(lab):
+    config = lab.config(SVMS)
+    folder = interrupted(lab, config, after=3)
+    begun = json.loads((folder / "sweep.json").read_text()) | {"data": "by other rules"}
+    del begun["format"]
+    (folder / "sweep.json").write_text(json.dumps(begun))
+    assert lab.verdict(resume(folder)) == lab.verdict(lab.sweep(config).path)
+
+
+def test_an_unconverged_trial_says_so(lab, monkeypatch):
+    validate = Workbench.validate
+
+    def unconverged(bench, configs, **options):
+        return [replace(each, converged=False) for each in validate(bench, configs, **options)]
+
+    monkeypatch.setattr(Workbench, "validate", unconverged)
+    run = lab.sweep(lab.config({"model.C": [1, 10]}))
+    assert {trial["status"] for trial in trials(run)} == {"unconverged"}
+    assert "unconverged" in (run.path / "report.md").read_text()
 
 
 def test_resuming_is_refused_when_it_would_mislead(lab):

@@ -51,8 +51,8 @@ def descend(plan: Plan, settings: Descent, problem: Problem, split: Split, sessi
     }
     return Fit(
         model=lambda: model,
-        held_out=problem.predictions(model, split.held_out),
-        trained=lambda: problem.predictions(model, split.train),
+        held_out=problem.answers(model, split.held_out),
+        trained=lambda: problem.answers(model, split.train).y,
         facts=facts | ({"best_epoch": state.best_epoch} if settings.patience else {}),
         history=state.history,
         checkpoint=state,

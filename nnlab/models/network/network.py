@@ -82,8 +82,12 @@ class TrainedNetwork(Model, tag="network"):
         outputs = LOSSES[self.architecture.loss].outputs(self.last_layer(x).astype(np.float64))
         return self.target_scale.undo(outputs) if self.target_scale else outputs
 
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.architecture.loss == "softmax"
+
     def output_names(self, classes: Sequence[str]) -> list[str]:
-        word = "probability" if self.architecture.loss == "softmax" else "score"
+        word = "probability" if self.gives_probabilities else "score"
         return [f"{word} {name}" for name in classes]
 
     def first_layer(self) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 
 from nnlab.compute.threads import parallel, thread_count
 from nnlab.config.models import Svm
+from nnlab.core.answers import Answers
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Split
 from nnlab.core.errors import RunError
@@ -104,7 +105,7 @@ class CostPath:
         return [
             Fit(
                 model=partial(self._machine, step),
-                held_out=predicted,
+                held_out=answers,
                 trained=partial(self._training_predictions, step),
                 facts={
                     "support_vectors": len(self._support(step)),
@@ -113,7 +114,7 @@ class CostPath:
                 | ({} if "gamma" in self.settings.unused() else {"gamma": self.kernel.gamma}),
                 notes=self._warn(step),
             )
-            for step, predicted in enumerate(self._held_out_predictions(matrix))
+            for step, answers in enumerate(self._held_out_answers(matrix))
         ]
 
     def _warn(self, step: int) -> list[str]:
@@ -176,7 +177,7 @@ class CostPath:
         used = (self.coefficients[steps] != 0).any(axis=-1)
         return np.flatnonzero(np.atleast_2d(used).any(axis=0))
 
-    def _held_out_predictions(self, matrix: Matrix) -> list[Array]:
+    def _held_out_answers(self, matrix: Matrix) -> list[Answers]:
         held_out, support = self.space.position[self.split.held_out], self._support(slice(None))
         coefficients = self.coefficients[:, support].transpose(1, 0, 2)
 
@@ -191,8 +192,9 @@ class CostPath:
             self.bias,
             self.classes,
         )
-        scale = self.target_scale
-        return [scale.undo(each) if scale else vote(each, self.precedence) for each in values]
+        if scale := self.target_scale:
+            return [Answers(scale.undo(each), each[:, :0].astype(np.float32)) for each in values]
+        return [vote(each, self.precedence) for each in values]
 
     def _machine(self, step: int) -> Machine:
         support = self._support(step)
@@ -219,7 +221,7 @@ class CostPath:
         if self.classes == 2:
             return np.where(wins[:, 0], predicted, 1 - predicted)
         if len(doubtful := np.flatnonzero(~wins.all(axis=1))):
-            predicted[doubtful] = problem.predictions(self._machine(step), rows[doubtful])
+            predicted[doubtful] = problem.answers(self._machine(step), rows[doubtful]).y
         return np.asarray(predicted)
 
 

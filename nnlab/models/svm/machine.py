@@ -9,6 +9,7 @@ import numpy as np
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.threads import parallel, pieces
+from nnlab.core.answers import Answers
 from nnlab.core.arrays import Array
 from nnlab.models.base import Model, TargetScale, flat
 from nnlab.models.svm.kernels import Kernel
@@ -62,15 +63,8 @@ class Machine(Model, tag="svm"):
         ones = np.tile(np.eye(width), (len(present), 1))
         return Points(sums, unused, unused), present.repeat(width), ones
 
-    def decide(self, outputs: Array) -> Array:
-        return vote(outputs, self.precedence) if self.classes else outputs
-
-    def confidence(self, outputs: Array) -> Array:
-        """The winner's narrowest margin over another class."""
-        winners = self.decide(outputs)
-        margins = np.take_along_axis(outputs, pair_numbers(self.classes)[winners], axis=1)
-        listed_second = np.arange(self.classes - 1) < winners[:, None]
-        return np.asarray(np.where(listed_second, -margins, margins).min(axis=1))
+    def answers(self, outputs: Array) -> Answers:
+        return vote(outputs, self.precedence) if self.classes else super().answers(outputs)
 
     def output_names(self, classes: Sequence[str]) -> list[str]:
         return [f"decision {a} vs {b}" for a, b in combinations(classes, 2)]
@@ -117,11 +111,17 @@ def pair_numbers(classes: int) -> Array:
     return (numbers + numbers.T)[~np.eye(classes, dtype=bool)].reshape(classes, classes - 1)
 
 
-def vote(values: Array, precedence: Array) -> Array:
-    """The class that wins the most pairs."""
+def vote(values: Array, precedence: Array) -> Answers:
+    """The class that wins the most pairs.
+
+    A class's score is -√Σ hinge², over its pairs: how far the row falls short of its margins.
+    With two classes it is the decision value itself.
+    """
     votes = np.zeros((len(values), len(precedence)), np.int32)
-    _count_votes(np.ascontiguousarray(values), votes)
-    return np.asarray(precedence[votes[:, precedence].argmax(axis=1)])
+    shortfalls = np.zeros(votes.shape)
+    _count_votes(np.ascontiguousarray(values), votes, shortfalls)
+    scores = values * [0.5, -0.5] if len(precedence) == 2 else -np.sqrt(shortfalls)
+    return Answers(precedence[votes[:, precedence].argmax(axis=1)], scores.astype(np.float32))
 
 
 @compiled
@@ -138,7 +138,7 @@ def _add_up(sums: Array, columns: Array, bias: Array, first: int, out: Array) ->
 
 
 @compiled
-def _count_votes(values: Array, votes: Array) -> None:
+def _count_votes(values: Array, votes: Array, shortfalls: Array) -> None:
     for row in range(len(votes)):
         pair = 0
         for a in range(votes.shape[1]):
@@ -146,4 +146,6 @@ def _count_votes(values: Array, votes: Array) -> None:
                 wins = values[row, pair] > 0
                 votes[row, a] += wins
                 votes[row, b] += 1 - wins
+                shortfalls[row, a] += max(1 - values[row, pair], 0) ** 2
+                shortfalls[row, b] += max(1 + values[row, pair], 0) ** 2
                 pair += 1

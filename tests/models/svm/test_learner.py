@@ -54,7 +54,7 @@ def assert_agree(ours, theirs, x, atol=0.01):
     values = -values[:, None] if values.ndim == 1 else values
     assert np.ptp(values) > 0.1
     assert_allclose(model.outputs(x), values, atol=atol, rtol=atol)
-    assert np.mean(model.decide(model.outputs(x)) == theirs.predict(x)) > 0.99
+    assert np.mean(model.answers(model.outputs(x)).y == theirs.predict(x)) > 0.99
     assert np.mean(ours.trained() == theirs.predict(x)) > 0.99
     assert ours.facts["support_vectors"] == pytest.approx(len(theirs.support_), rel=0.01, abs=2)
     assert ours.facts["converged"]
@@ -151,7 +151,7 @@ def test_high_degrees_on_pixels_predict_as_in_float64(degree, digits, monkeypatc
     [ours] = fit_path(x, y, path, held_out=300)
     monkeypatch.setattr(learner, "WORTH_FLOAT32", np.inf)
     [exact] = fit_path(x.astype(float), y, path, held_out=300)
-    assert_array_equal(ours.held_out, exact.held_out)
+    assert_array_equal(ours.held_out.y, exact.held_out.y)
     assert (ours.trained() == y[:900]).all()
 
 
@@ -178,7 +178,7 @@ def test_warm_starts_give_what_cold_starts_give():
     for settings, warm in zip(path, fit_path(x, y, path, held_out=100, many=True), strict=True):
         theirs = libsvm(x[:300], y[:300], C=settings.C, tolerance=1e-6)
         assert_agree(warm, theirs, x[:300])
-        assert_array_equal(warm.held_out, theirs.predict(x[300:]))
+        assert_array_equal(warm.held_out.y, theirs.predict(x[300:]))
 
 
 @pytest.mark.parametrize(("columns", "kernel"), [(5, "rbf"), (60, "rbf"), (60, "linear")])

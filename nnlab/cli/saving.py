@@ -1,0 +1,60 @@
+"""Writing the file that an --out option names. It replaces only its own kind of output."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from nnlab.core.errors import InputError
+from nnlab.storage.folder import write_atomically
+
+PAGE = re.compile(r"<!doctype html>.*content=\"default-src 'none'; img-src data:;", re.DOTALL)
+PREDICTION = re.compile(r"prediction(\..+)?")
+BESIDE_PREDICTION = re.compile(r"file|(probability|score|decision) .+")
+
+
+def check_page_place(path: Path) -> None:
+    if (start := _start(path)) and not PAGE.match(start):
+        raise _refusal(path, "a report of nnlab's")
+
+
+def check_predictions_place(path: Path, kept: Iterable[str], data: Iterable[object]) -> None:
+    """Earlier predictions are known by their header. The `data` in use may look the same."""
+    if not (start := _start(path)):
+        return
+    if any(isinstance(file, str) and _is_same(path, file) for file in data):
+        raise InputError(f"--out would overwrite the data in {path}. Choose another file.")
+    header = next(csv.reader(start.splitlines()[:1]), [])[:1000]  # the last may be cut short
+    others = {name.casefold() for name in header if not PREDICTION.fullmatch(name)}
+    strange = others - {name.casefold() for name in kept}
+    if len(others) == len(header) or not all(map(BESIDE_PREDICTION.fullmatch, strange)):
+        raise _refusal(path, "a file of such predictions")
+
+
+def save(path: Path, text: str) -> None:
+    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+        path.write_text(text, "utf-8")
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path.resolve(), text)
+
+
+def _start(path: Path) -> str:
+    """The beginning of what is there to lose."""
+    if not path.is_file():
+        return ""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(100_000).replace("\0", " ")
+
+
+def _is_same(path: Path, other: str) -> bool:
+    try:
+        return path.samefile(other)
+    except OSError:
+        return False
+
+
+def _refusal(path: Path, kind: str) -> InputError:
+    return InputError(
+        f"--out would overwrite {path}, which is not {kind}. Choose another file, or delete it."
+    )

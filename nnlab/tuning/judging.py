@@ -1,0 +1,45 @@
+"""The one score by which a sweep ranks its trials."""
+
+from nnlab.config.schema import Config
+from nnlab.core.answers import Answers
+from nnlab.core.errors import InputError
+from nnlab.experiment.calibrating import threshold_of
+from nnlab.experiment.workbench import TrainingSet
+from nnlab.scores.baseline import is_lopsided
+from nnlab.scores.metrics import FORMULAS
+from nnlab.scores.registry import METRICS
+from nnlab.scores.rule import Rule
+from nnlab.tuning.plan import Plan
+
+
+class Judge:
+    def __init__(self, plan: Plan, training: TrainingSet) -> None:
+        self.layout, self.pool = training.layout, training.pool()
+        classes, given = len(self.layout.classes), plan.settings.metric
+        lopsided = classes and is_lopsided(self.pool.baseline)
+        usual = "roc_auc" if lopsided else "accuracy" if classes else "rmse"
+        self.metric = usual if given == "auto" else given
+        if not METRICS[self.metric].suits(classes):
+            fitting = [name for name, metric in METRICS.items() if metric.suits(classes)]
+            task = f"classification into {classes} classes" if classes else "regression"
+            raise InputError(
+                f"{plan.draft.origin}: sweep.metric is {given}, but the task is {task}. "
+                f"Choose one of {', '.join(fitting)}."
+            )
+        # Left to its own decision, a model that ranks rare rows well may still never name one.
+        self.balances = bool(lopsided) and classes == 2 and given in ("auto", "balanced_accuracy")
+        threshold_of(plan.shared, self.layout)  # a wrong one is refused before any work
+
+    def settled(self, config: Config) -> Config:
+        """With the threshold that the metric calls for, unless it has its own."""
+        if self.balances and config.threshold == "auto":
+            return config.model_copy(update={"threshold": "balanced"})
+        return config
+
+    def __call__(self, config: Config, answers: Answers) -> tuple[float, list[float]]:
+        """The score of the pooled rows, and of each fold's."""
+        threshold, rule = threshold_of(self.settled(config), self.layout), Rule()
+        if threshold or METRICS[self.metric].of_probabilities:
+            rule = self.pool.rule(answers, threshold)
+        scored, formula = self.pool.scored(answers, rule), FORMULAS[self.metric]
+        return formula(scored), list(map(formula, self.pool.folds(scored)))
