@@ -1,5 +1,6 @@
 """One run from start to end: load, validate, refit if asked, test once, save."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,8 @@ from nnlab.scores.calibration import own_probabilities
 from nnlab.scores.rule import Rule
 from nnlab.scores.scored import Scored
 from nnlab.storage.folder import new_run_folder
+
+log = logging.getLogger("nnlab")
 
 
 def train(config: Config, out: Path, progress: Progress = silent) -> Path:
@@ -80,6 +83,8 @@ def _test(
         else:
             trained = predictor.predict(dataset.train.x[real]).y
         test = None if dataset.test is None else predictor.scored(dataset.test)
+    for note in fit.notes:
+        log.warning(note)
     return Record(
         config=config,
         dataset=dataset,

@@ -1,7 +1,6 @@
 """Fitting SVMs: one dual for each pair of classes or each output, walked upward in C."""
 
 import itertools
-import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -112,17 +111,15 @@ class CostPath:
                     "converged": bool(self.converged[step]),
                 }
                 | ({} if "gamma" in self.settings.unused() else {"gamma": self.kernel.gamma}),
-                notes=self._warn(step),
+                notes=self._notes(step),
             )
             for step, answers in enumerate(self._held_out_answers(matrix))
         ]
 
-    def _warn(self, step: int) -> list[str]:
+    def _notes(self, step: int) -> list[str]:
         if self.converged[step]:
             return []
-        warning = NOT_CONVERGED.format(self.kernel.name, self.costs[step])
-        logging.getLogger("nnlab").warning(warning)
-        return [warning]
+        return [NOT_CONVERGED.format(self.kernel.name, self.costs[step])]
 
     def _rounding(self) -> float:
         """How far float32 kernel values can move a residual, for each unit of `Dual.length`."""
