@@ -24,6 +24,7 @@ sweep: .venv/installed
 	$(BIN)/nnlab report latest
 
 # Only some of them: make bench ONLY="svm sweeps"
+# Beside another checkout: make bench ONLY="--alone --against ../old"
 bench: .venv/installed-bench
 	$(MEASURING) $(BIN)/python -m benchmarks $(ONLY)
 

@@ -1,84 +1,58 @@
 """Predicting MNIST's 10,000 test images from raw pixels, with models trained on 4,000."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from functools import cache, partial
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 import nnlab
-from benchmarks.harness import Result, arrays, race
+from benchmarks import internals, peers
+from benchmarks.harness import race
+from benchmarks.inputs import few, images
 
-HIDDEN = [256, 128]
-
-
-def run(rows: int = 4000, images: int = 10_000) -> Iterator[Result]:
-    x, y, x_test, y_test = arrays("mnist", rows)
-    x_test, y_test = x_test[:images], y_test[:images]
-
-    def scored(predict):
-        return lambda: float(np.mean(predict(x_test) == y_test))
-
-    with TemporaryDirectory() as out:
-        np.savez(data := f"{out}/train.npz", x=x, y=y)
-        config = {"data": {"path": data, "test": None}, "validation": None}
-        for model, peers, target in (
-            ({"type": "svm", "C": 10}, svm_peers, 2),
-            ({"type": "mlp", "hidden": HIDDEN, "epochs": 10}, mlp_peers, 1),
-        ):
-            yield race(
-                f"Predict {images:,} images, {model['type'].upper()}",
-                scored(nnlab.train(config | {"model": model}, out).predict),
-                {name: scored(predict) for name, predict in peers(x, y).items()},
-                target=target,
-            )
+MODELS = {
+    "SVM": {"type": "svm", "C": 10},
+    "MLP": {
+        "type": "mlp",
+        "hidden": [256, 128],
+        "optimizer": "adam",
+        "batch_size": 64,
+        "epochs": 10,
+    },
+}
 
 
-def svm_peers(x, y):
-    from sklearn.metrics.pairwise import rbf_kernel
-    from sklearn.svm import SVC
+def run():
+    data = images("mnist", 4000)
+    for model, target in ("SVM", 2), ("MLP", 1):
+        rivals = peers.candidates(MODELS[model], data[0].shape)
+        yield race(
+            f"Predict 10,000 images, {model}",
+            partial(lap, "nnlab", model),
+            {peer: partial(lap, peer, model) for peer in rivals},
+            target=target,
+            repeats=9,
+            given=data[2:],
+            warm_up=few(data[2:]),
+        )
 
-    x = scaled(x)
-    gamma = float(1 / (x.shape[1] * x.var()))
-    precomputed = SVC(C=10, kernel="precomputed").fit(rbf_kernel(x, gamma=gamma), y)
-    plain = SVC(C=10, gamma=gamma).fit(x, y)
-    peers = {
-        "scikit-learn": lambda new: plain.predict(scaled(new)),
-        "precomputed": lambda new: precomputed.predict(rbf_kernel(scaled(new), x, gamma=gamma)),
+
+def lap(side: str, model: str, x, y) -> float:
+    return peers.score(trained(side, model)(x), y)
+
+
+@cache
+def trained(side: str, model: str):
+    """`predict`, of a model in memory. The warm-up trains it."""
+    x, y, _, _ = images("mnist", 4000)
+    if side != "nnlab":
+        scale = peers.scaling(side, x)
+        predict = peers.fit(side, MODELS[model], scale(x), y)
+        return lambda rows: predict(scale(rows))
+    config = {
+        "data": {"x": x, "y": y, "test": "none"},
+        "validation": "none",
+        "model": MODELS[model],
     }
-    with suppress(ImportError):  # it exists for x86-64 only
-        from sklearnex.svm import SVC as IntelSVC
-
-        intel = IntelSVC(C=10, gamma=gamma).fit(x, y)
-        peers["intelex"] = lambda new: intel.predict(scaled(new))
-    return peers
-
-
-def mlp_peers(x, y):
-    import torch
-    from torch import nn
-
-    torch.manual_seed(0)
-    first, second = HIDDEN
-    network = nn.Sequential(
-        nn.Linear(784, first), nn.ReLU(), nn.Linear(first, second), nn.ReLU(), nn.Linear(second, 10)
-    )
-    optimizer = torch.optim.Adam(network.parameters())
-    inputs, labels = torch.from_numpy(scaled(x)), torch.from_numpy(y).long()
-    for _ in range(10):
-        for batch in torch.randperm(len(x)).split(64):
-            optimizer.zero_grad()
-            nn.functional.cross_entropy(network(inputs[batch]), labels[batch]).backward()
-            optimizer.step()
-
-    @torch.inference_mode()
-    def predict(new):
-        # In pieces that fit the cache, which is faster than all at once.
-        pieces = torch.from_numpy(new).split(1000)
-        return torch.cat([network(piece.float().div_(255)).argmax(1) for piece in pieces]).numpy()
-
-    return {"PyTorch": predict}
-
-
-def scaled(pixels):
-    return pixels * np.float32(1 / 255)
+    with TemporaryDirectory() as out:
+        run = nnlab.train(config | internals.no_calibration(), out)
+        run.predict(x[:1])  # reads the model, while its folder exists
+    return run.predict

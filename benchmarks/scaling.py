@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 
 import nnlab
-from benchmarks.harness import arrays
-from benchmarks.inputs import table
-from nnlab.config.data import Data
-from nnlab.data.loading import load_dataset
+from benchmarks.harness import options, selected
+from benchmarks.inputs import images, table
+from benchmarks.internals import read_data
 
 
 def run():
-    x, y, _, _ = arrays("fashion-mnist")
+    x, y, _, _ = images("fashion-mnist")
     with tempfile.TemporaryDirectory() as out:
 
         def train(rows, model):
@@ -27,7 +26,7 @@ def run():
             header = ",".join([*(f"x{j}" for j in range(20)), "label"])
             file = Path(out, "table.csv")
             np.savetxt(file, np.c_[values, labels], "%.6g", ",", header=header, comments="")
-            return lambda: load_dataset(Data(path=str(file)), 0)
+            return lambda: read_data(file)
 
         svm = train(4000, "svm")
         jobs = {  # each takes the rows, and gives the work to time
@@ -36,11 +35,13 @@ def run():
             "SVM prediction": lambda n: lambda: svm.predict(x[:n]),
             "CSV, not cached": lambda n: read_csv(2 * n, time.time_ns()),
         }
-        for name, job in jobs.items():
-            job(6000)()
-            small, large = seconds(job(6000)), seconds(job(60_000))
-            peaks = " MB to ".join(f"{megabytes(job(rows)):.0f}" for rows in (6000, 60_000))
-            yield f"{name}, ten times the rows: {large / small:.1f}x the time; {peaks} MB"
+        sizes = (120, 1200) if options.smoke else (6000, 60_000)
+        yield "| Work | Time, for ten times the rows | Peak MB |\n| --- | ---: | --- |"
+        for name in filter(selected, jobs):
+            jobs[name](sizes[0])()
+            small, large = (seconds(jobs[name](rows)) for rows in sizes)
+            peaks = " to ".join(f"{megabytes(jobs[name](rows)):.0f}" for rows in sizes)
+            yield f"| {name} | {large / small:.1f}x | {peaks} |"
 
 
 def seconds(work):

@@ -1,0 +1,1 @@
+"""nnlab beside its peers. `python -m benchmarks --help` tells how to run them."""
