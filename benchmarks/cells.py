@@ -66,7 +66,8 @@ def whole_job(
             return replace(job, splits=internals.validation_splits(job.config)) if sweep else job
 
         suffix = file.suffix if file else ".npz"
-        small = job = job_on("small", _save(Path(scratch, f"small{suffix}"), few(data)))
+        part = few(data, 100 if long else 400)
+        small = job = job_on("small", _save(Path(scratch, f"small{suffix}"), part))
         if not options.smoke:
             job = job_on("whole", file or _save(Path(scratch, "whole.npz"), data))
         if not job.trains:  # the warm-up trains the real model, and applies it to a few rows

@@ -74,6 +74,8 @@ def _serve(pipe, checkout: str) -> None:
             environment, function = cloudpickle.loads(pipe.recv_bytes())
             os.environ.clear()
             os.environ.update(environment, PYTHONPATH=checkout)
+            # joblib would warn as it tidies up after this process is stopped.
+            os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
             pipe.send(None)
             seconds, value, compiled = _time(function)
             if compiled:  # which nnlab does once for each machine
