@@ -84,9 +84,8 @@ def evaluate(run: str, data: str, as_json: bool, results: Path) -> None:
     if as_json:
         show_json({"run": str(opened.path), "task": opened.report["task"], **scores})
     else:
-        name = Path(data).name
         show(
-            summary.scores_table({name: scores, "Baseline": scores.get("baseline")}),
-            summary.headline(scores, f"{name},"),
+            summary.scores_table({"Model": scores, "Baseline": scores.get("baseline")}),
+            summary.headline(scores),
             sections.breakdown_table(scores),
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from nnlab.core.errors import InputError
 from nnlab.storage.folder import write_atomically
 
-PAGE = re.compile(r"<!doctype html>.*content=\"default-src 'none'; img-src data:;", re.DOTALL)
+PAGE = re.compile(r"\s*<!doctype html>.*content=\"default-src 'none'; img-src data:;", re.DOTALL)
 PREDICTION = re.compile(r"prediction(\..+)?")
 BESIDE_PREDICTION = re.compile(r"file|(probability|score|decision) .+")
 

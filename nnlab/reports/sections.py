@@ -135,7 +135,7 @@ def hints(report: Report) -> list[str]:
         if scores["balanced_accuracy"] + 0.1 < min(scores["accuracy"], scores.get("roc_auc") or 1):
             found.append(
                 "Most rows are of one class, and the model misses many of the other. "
-                "`threshold: balanced` finds more of them, for more false alarms."
+                "To find more of them, for more false alarms, set threshold: balanced."
             )
     return found
 

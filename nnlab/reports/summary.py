@@ -12,7 +12,7 @@ Scores = Mapping[str, Any]
 SETS = ("train", "validation", "test")
 VERDICTS = {
     "better": "against",
-    "unclear": "which could be chance: not clearly better than",
+    "unclear": "not clearly better than",
     "no better": "no better than",
 }
 
@@ -37,17 +37,19 @@ def main_metric(report: Report) -> str:
     return str(report.get("headline", {}).get("metric", usual))
 
 
-def headline(scores: Scores, where: str = "") -> str | None:
+def headline(scores: Scores) -> str | None:
     """The main score beside the baseline's, for a report or for what `evaluate` gives."""
     if "headline" not in scores:
         return None
     main, answer = scores["headline"], scores["baseline"]["answer"]
-    metric, without = main["metric"], ""
+    metric = main["metric"]
+    name = METRICS[metric].title
+    if "set" in main:
+        name = f"{main['set'].title()} {in_sentence(metric)}"
     if main.get("set") == "test" and "copies" in scores["test"]:
-        without = " without the copies of training rows"
+        name += " without the copies of training rows"
     return cell_text(
-        f"{where or main['set'].title()} {in_sentence(metric)}{without}: "
-        f"{figure(metric, main['score'])}, {VERDICTS[main['verdict']]} the baseline's "
+        f"{name}: {figure(metric, main['score'])}, {VERDICTS[main['verdict']]} the baseline's "
         f"{figure(metric, main['baseline'])} (always {answer})."
     )
 
@@ -61,8 +63,7 @@ def scores_table(sets: Mapping[str, Scores | None], note: str = "") -> Table:
         if any(key in scores for scores in columns):
             rows.append([metric.title, *(figure(key, scores.get(key)) for scores in columns)])
     intervals = [
-        f"The {name.lower() if name.istitle() else name} accuracy's 95% interval is "
-        f"{interval_text(scores)}."
+        f"{name} accuracy has the 95% interval {interval_text(scores)}."
         for name, scores in present.items()
         if "interval" in scores
     ]

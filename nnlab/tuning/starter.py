@@ -7,6 +7,7 @@ import numpy as np
 from nnlab.config.dumping import inline
 from nnlab.core.dataset import Dataset
 from nnlab.core.errors import InputError
+from nnlab.scores.baseline import is_lopsided, learn_baseline
 
 MODELS = {
     "svm": """\
@@ -36,6 +37,7 @@ SPACES = {
     "linear": """\
     model.ridge: {log: [0.001, 1000], steps: 7}""",
 }
+WEIGHTS = "\n  class_weight: balanced  # most rows are of one class; this makes the others count"
 TEMPLATE = """\
 # {summary}
 # `nnlab train` runs this config as it stands; `nnlab sweep` searches the space at its end.
@@ -44,7 +46,7 @@ data:
 validation: {validation}  # training rows held out to judge settings
 model:
   type: {model}
-{settings}
+{settings}{weights}
 sweep:
   strategy: grid  # or random, tpe, halving
   space:
@@ -54,7 +56,7 @@ sweep:
 
 def starter_config(dataset: Dataset, data: dict[str, Any], model: str) -> str:
     """The config's text. `data` is its data section."""
-    layout = dataset.layout
+    layout, classes = dataset.layout, len(dataset.layout.classes)
     if model == "cnn" and not layout.image:
         raise InputError(
             f"A cnn needs images, and {dataset.name} is a table. Choose another --model, or "
@@ -63,7 +65,8 @@ def starter_config(dataset: Dataset, data: dict[str, Any], model: str) -> str:
     inputs = f"{layout.width:,} columns"
     if layout.image:
         inputs = f"{' x '.join(map(str, layout.image))} pixels"
-    outputs = f"{len(layout.classes):,} classes" if layout.classes else "regression"
+    outputs = f"{classes:,} classes" if classes else "regression"
+    lopsided = classes and is_lopsided(learn_baseline(dataset.train.y, classes))
     gamma = _usual_gamma(dataset)
     gammas = inline([float(f"{gamma * factor:.1g}") for factor in (0.05, 5)])
     return TEMPLATE.format(
@@ -72,6 +75,7 @@ def starter_config(dataset: Dataset, data: dict[str, Any], model: str) -> str:
         validation=inline(_validation(dataset, model)),
         model=model,
         settings=MODELS[model],
+        weights=WEIGHTS if lopsided else "",
         space=SPACES[model].replace("GAMMAS", gammas),
     )
 
@@ -82,6 +86,8 @@ def _validation(dataset: Dataset, model: str) -> Any:
     folds = 5 if rows <= 1000 else 3 if rows <= 10_000 and model in ("svm", "linear") else 0
     rarest = np.bincount(dataset.train.y).min() if dataset.layout.classes else rows
     folds = min(folds, int(rarest))
+    for ties in (dataset.train.groups, dataset.train.times):
+        folds = folds if ties is None else min(folds, len(np.unique(ties)) - 1)
     return {"folds": folds} if folds >= 2 and model != "cnn" else {"holdout": 0.2}
 
 

@@ -2,8 +2,11 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 from nnlab.cli.main import main
 from nnlab.config.loading import load_config
@@ -49,3 +52,13 @@ def test_it_overwrites_nothing(nnlab):
 def test_it_writes_no_config_that_cannot_run(nnlab, wrong):
     assert nnlab("init", *wrong).exit_code == 2
     assert not list(Path().glob("*.yaml"))
+
+
+def test_lopsided_classes_end_near_logistic_regressions_auc(nnlab):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(3000, 5))
+    y = x[:, 0] + x[:, 1] / 2 + random.logistic(size=3000) > 3.5
+    np.savez("loans.npz", x_train=x[:800], y_train=y[:800], x_test=x[800:], y_test=y[800:])
+    report = json.loads(nnlab("sweep", nnlab("init", "loans.npz").stdout.strip(), "--json").stdout)
+    peer = LogisticRegression().fit(x[:800], y[:800]).decision_function(x[800:])
+    assert report["test"]["roc_auc"] > roc_auc_score(y[800:], peer) - 0.03

@@ -1,3 +1,4 @@
+import itertools
 import logging
 from contextlib import suppress
 
@@ -282,3 +283,10 @@ def test_any_input_gives_a_config_that_reloads_or_a_message(section, value, key,
 def test_memory_without_its_unit_is_refused():
     with pytest.raises(InputError, match="Give it with a unit"):
         load_config({"data": "iris", "model": "svm", "memory": 4})
+
+
+def test_repeats_outlast_a_change_from_holdout_to_folds():
+    given = {"data": "iris", "model": "svm", "validation": {"holdout": 0.3}}
+    for sets in itertools.permutations(["validation.repeats=3", "validation.folds=4"]):
+        validation = load_config(given, sets).validation
+        assert (validation.holdout, validation.folds, validation.repeats) == (None, 4, 3)

@@ -29,7 +29,7 @@ def test_a_classification_worked_by_hand(tmp_path):
     assert ["Accuracy", *["60.00%"] * 4] in rows_of(folder)
     assert ["Balanced accuracy", *["55.56%"] * 3, "33.33%"] in rows_of(folder)
     assert ["Macro F1", *["44.44%"] * 3, "25.00%"] in rows_of(folder)
-    assert "95% interval is 23.1% to 88.2%" in (folder / "report.md").read_text()
+    assert "95% interval 23.1% to 88.2%" in (folder / "report.md").read_text()
     assert ["1", "1", "50.00%", "100.00%", "66.67%"] in rows_of(folder)
     assert ["7", "1", "–", "0.00%", "0.00%"] in rows_of(folder)
     assert ["-1", "2", "1", "0"] in rows_of(folder)
