@@ -22,6 +22,7 @@ def main() -> None:
     add("--peers", metavar="REGEX", help="only the peers whose names match")
     add("--against", metavar="FOLDER", type=checkout, help="also time another checkout's nnlab")
     add("--alone", action="store_true", help="leave out the peers")
+    add("--laps", type=int, help="the most laps a side takes; by default 3 to 15, by the cell")
     add("--seconds", type=float, help="a side takes no further lap after so long (%(default)s)")
     add("--smoke", action="store_true", help="on small parts of the inputs: a check, not a figure")
     parser.set_defaults(**vars(options))

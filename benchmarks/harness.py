@@ -16,7 +16,9 @@ from benchmarks.workers import worker
 ROOT = Path(__file__).parents[1]
 GRACE = 3  # seconds that a beaten peer may run on, since starting its process again takes as long
 
-options = SimpleNamespace(cells="", peers="", against=None, alone=False, seconds=2.0, smoke=False)
+options = SimpleNamespace(
+    cells="", peers="", against=None, alone=False, laps=None, seconds=2.0, smoke=False
+)
 
 
 class Skip(Exception):
@@ -59,7 +61,7 @@ def measure(
         finished = [min(times[peer]) for peer in result.peers if peer not in result.stopped]
         return 1.1 * min(finished) + 0.25 if finished else patience * result.seconds.get(OURS, 0)
 
-    for lap in range(repeats):
+    for lap in range(options.laps or repeats):
         for side, function in list(sides.items()):
             is_peer, out_of_time = side in peers, sum(times[side]) > options.seconds
             if out_of_time or (is_peer and lap and min(times[side]) > beaten_at()):
