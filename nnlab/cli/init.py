@@ -39,8 +39,8 @@ def init(data: str, model: str, target: str | None, overrides: tuple[str, ...]) 
     if draft.tree.keys() != {"data"}:
         raise click.UsageError("Here --set takes only data.KEY. Edit the config for the rest.")
     config, _ = draft.set("model.type", model).check()
-    with progress_bars(quiet=False):
-        dataset = load_dataset(config.data, config.seed)
+    with progress_bars(quiet=False) as progress:
+        dataset = load_dataset(config.data, config.seed, progress)
     section = {key: value for key, value in plain(config.data).items() if key in draft.tree["data"]}
     for key in section.keys() & {"path", "test"}:
         if isinstance(section[key], str):

@@ -8,6 +8,7 @@ import nnlab
 from nnlab.cli.references import results_option, run_argument
 from nnlab.cli.saving import check_predictions_place, save
 from nnlab.cli.terminal import progress_bars, show, show_json
+from nnlab.core.errors import InputError
 from nnlab.reports import sections, summary
 
 
@@ -25,6 +26,9 @@ from nnlab.reports import sections, summary
     is_flag=True,
     help="Add the model's raw outputs, such as an SVM's decision values.",
 )
+@click.option(
+    "--keep", multiple=True, metavar="COLUMN", help="Copy this column of DATA, such as an id."
+)
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress or remarks, only warnings.")
 @results_option
 def predict(
@@ -33,32 +37,40 @@ def predict(
     out: Path | None,
     probabilities: bool,
     outputs: bool,
+    keep: tuple[str, ...],
     quiet: bool,
     results: Path,
 ) -> None:
     """Predict each row or image of DATA, as CSV.
 
     RUN is a run's folder, `latest`, or the start of a run's name. DATA is a file or a named set
-    (its test set, if it has one), or PNG and JPEG files, or a folder of them.
+    (its test set, if it has one), or pictures, or folders of them.
     """
-    from nnlab.data.readers.pictures import picture_files
+    import numpy as np
+
+    from nnlab.data.new_rows import read_new_rows
     from nnlab.storage.predictions import columns_csv, label_columns
 
     source = data[0] if len(data) == 1 else [Path(name) for name in data]
-    with progress_bars(quiet):
+    with progress_bars(quiet) as progress:
         opened = nnlab.load(run, results)
         if out:
-            check_predictions_place(out, (), [*data, *opened.report["config"]["data"].values()])
+            check_predictions_place(out, keep, [*data, *opened.report["config"]["data"].values()])
         predictor = opened.predictor
-        predicted = opened.apply(source, keep_outputs=outputs)
+        rows = read_new_rows(source, predictor.layout, keep, progress)
+        predicted = predictor.predict(rows.x, keep_outputs=outputs)
     columns = label_columns("prediction", predicted.y, predictor.layout)
-    if pictures := picture_files(source):
-        columns = {"file": [str(picture) for picture in pictures]} | columns
     if outputs and predictor.layout.task == "classification":
         columns |= dict(zip(predictor.output_names(), predicted.outputs.T.tolist(), strict=True))
     if probabilities:
         names = [f"probability {label}" for label in predictor.layout.classes]
         columns |= dict(zip(names, opened.probabilities_of(predicted).T.tolist(), strict=True))
+    if clash := columns.keys() & rows.kept.keys():
+        raise InputError(f"--keep {min(clash)} would repeat a column's name. Rename it in DATA.")
+    columns = {
+        name: rows.spread(np.array(cells, object), None).tolist()
+        for name, cells in (rows.kept | columns).items()
+    }
     if out:
         save(out, columns_csv(columns))
         if not quiet:
@@ -75,12 +87,12 @@ def predict(
 def evaluate(run: str, data: str, as_json: bool, results: Path) -> None:
     """Score a run's model on labelled DATA.
 
-    RUN is a run's folder, `latest`, or the start of a run's name. DATA is a file or a named set;
-    if it has a test set, that is taken.
+    RUN is a run's folder, `latest`, or the start of a run's name. DATA is a file, a named set or
+    a folder of pictures; if it has a test set, that is taken.
     """
-    with progress_bars(quiet=False):
+    with progress_bars(quiet=False) as progress:
         opened = nnlab.load(run, results)
-        scores = opened.evaluate(data)
+        scores = opened.evaluate(data, progress)
     if as_json:
         show_json({"run": str(opened.path), "task": opened.report["task"], **scores})
     else:

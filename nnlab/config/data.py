@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import PlainSerializer, PlainValidator, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from nnlab.config.base import Count, Fraction, Settings
 
@@ -42,6 +42,7 @@ Source = Annotated[
     PlainValidator(_name_or_rows, json_schema_input_type=str),
     PlainSerializer(str, return_type=str),
 ]
+_IN_ORDER = Field(union_mode="left_to_right")
 PARTS = ("x", "y", "x_train", "y_train", "x_test", "y_test")
 
 
@@ -51,9 +52,9 @@ class Data(Settings):
     shorthand = "path"
 
     path: Source | None = None
-    """A file, relative to the config, or the name of a set. From Python, also a data frame."""
-    test: Fraction | Literal["auto"] | str | None = "auto"
-    """A file, a fraction or `none`. `auto` is the file's own test set, or else 0.2."""
+    """A file or folder of pictures, relative to the config; a set's name; or a data frame."""
+    test: Annotated[Fraction | Literal["auto"] | Source | None, _IN_ORDER] = "auto"
+    """Like `path`, or a fraction or `none`. `auto` is the file's own test set, or else 0.2."""
     target: str | tuple[str, ...] | None = None
     """The column to predict, or a list of them."""
     task: Literal["auto", "classification", "regression"] = "auto"
@@ -64,8 +65,20 @@ class Data(Settings):
     """Columns to leave out."""
     categorical: str | tuple[str, ...] = ()
     """Columns whose values are categories, however they look."""
+    numeric: str | tuple[str, ...] = ()
+    """Columns that are numeric inputs, though they look like counters, identifiers or dates."""
+    group: Literal["auto"] | str | None = "auto"
+    """Rows that share this column's value stay on one side of every split. It is no input."""
+    time: Literal["auto"] | str | None = "auto"
+    """Splits train on the rows that are earlier by this column, and score the later ones."""
+    missing: Literal["auto"] | tuple[str, ...] = "auto"
+    """The spellings that mean missing, in place of the usual ones. An empty cell always does."""
+    decimal: Literal["auto", "point", "comma"] = "auto"
+    """The decimal mark, for a file that leaves `1.250` or `1,250` in doubt."""
+    dates: Literal["auto", "day_first", "month_first"] = "auto"
+    """The order of day and month, for a file that leaves `01/02/2024` in doubt."""
     x: Source | None = None
-    """The inputs: the name of an object in an R or npz file or, from Python, an array."""
+    """The inputs: an object or sheet in `path`, a file of their own or, from Python, an array."""
     y: Source | None = None
     """The labels or targets that go with `x`."""
     x_train: Source | None = None
@@ -87,3 +100,8 @@ class Data(Settings):
 
     def unused(self) -> dict[str, str]:
         return {key: "when empty" for key in ("path", *PARTS) if getattr(self, key) is None}
+
+
+def names_in(setting: str | tuple[str, ...] | None) -> list[str]:
+    """The columns of a key that takes one or several, each once."""
+    return [setting] if isinstance(setting, str) else list(dict.fromkeys(setting or ()))

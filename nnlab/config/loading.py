@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from nnlab.config.checking import validated, without_idle_keys
+from nnlab.config.data import PARTS
 from nnlab.config.keys import ROOT, resolve, with_key
 from nnlab.config.kinds import keys_in, keys_of
 from nnlab.config.schema import Config
@@ -19,7 +20,9 @@ from nnlab.core.errors import InputError
 log = logging.getLogger("nnlab")
 Source = Path | str | Mapping[str, Any]
 
-_DATA_FILE = re.compile(r"\.(csv|tsv|txt|gz|npz|rdata|rda|rds|xlsx?)$", re.IGNORECASE)
+_DATA_FILE = re.compile(
+    r"\.(csv|tsv|txt|gz|npz|rdata|rda|rds|xlsx?|ods|parquet|arff|mat)$", re.IGNORECASE
+)
 _SMALLEST = "A config needs two lines, such as `data: mnist.small` and `model: svm`."
 
 
@@ -115,16 +118,19 @@ def _with_absolute_paths(tree: dict[str, Any], folder: Path) -> dict[str, Any]:
     data = tree.get("data")
     if not isinstance(data, dict):
         return tree
+    # The other keys may name objects in a file, unless they are files themselves.
+    named = [key for key in PARTS if isinstance(data.get(key), str)]
+    parts = [key for key in named if "." in data[key] and os.path.isfile(folder / data[key])]  # noqa: PTH113
     files = {
         key: placed(_locate(data[key], folder), place_of(data[key]))
-        for key in ("path", "test")
+        for key in ("path", "test", *parts)
         if isinstance(data.get(key), str) and data[key] != "auto"
     }
     return tree | {"data": data | files}
 
 
 def _locate(given: str, folder: Path) -> str:
-    """A file's absolute path. The name of a set stays as it is."""
+    """A file's or folder's absolute path. The name of a set stays as it is."""
     path = folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises for unknown users)
     is_name = Path(given).name == given and not _DATA_FILE.search(given)
-    return given if is_name and not os.path.isfile(path) else str(path.resolve())  # noqa: PTH113
+    return given if is_name and not os.path.exists(path) else str(path.resolve())  # noqa: PTH110

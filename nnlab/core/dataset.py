@@ -10,11 +10,44 @@ from nnlab.core.saved import Saved
 
 Task = Literal["classification", "regression"]
 Label = bool | int | float | str
+Role = Literal["number", "category", "date", "identifier", "target", "unused"]
+
+
+@dataclass(frozen=True)
+class Column(Saved, tag="column"):
+    """One column of the training file. New rows are read by it, from any format."""
+
+    name: str
+    role: Role = "number"
+    unit: str = ""  # or currency, as written beside its numbers
+    decimal: str = ""  # its decimal mark, if it showed one
+    day_first: bool | None = None  # for dates such as 01/02/2024, if it had any
+    levels: tuple[str, ...] = ()  # of a category
+    calendar: tuple[str, ...] = ()  # of a date: which of month, weekday and hour are inputs too
+    gaps: float = 1.0  # the share of the training rows that have no value; 1 if unknown
+    takes_dates: bool = False  # whether a date counts as its number in R, as it did in format 1
+
+    @property
+    def is_input(self) -> bool:
+        return self.role in {"number", "category", "date"}
+
+
+@dataclass(frozen=True)
+class Look(Saved, tag="look"):
+    """The form of the training images, which new ones are brought into."""
+
+    background: Literal["dark", "light"] | None = None  # if they all have a plain one
+    channels_last: bool = False  # whether flat rows came in height, width, channel order
+    always_signed: bool = False  # whether nearly every image has a negative pixel
 
 
 @dataclass(frozen=True)
 class Layout(Saved, tag="layout"):
-    """What the columns and labels mean. It is saved with the model, to read new rows alike."""
+    """What the columns and labels mean. It is saved with the model, to read new rows alike.
+
+    `width`, `columns` and `categories` are those of `Rows.x`, where a date has become its number of
+    days and its calendar categories. `described` has the file's own columns.
+    """
 
     task: Task
     width: int  # the number of input columns
@@ -25,6 +58,12 @@ class Layout(Saved, tag="layout"):
     classes: tuple[Label, ...] = ()  # the training rows' labels, as the data spells them
     class_names: tuple[str, ...] = ()  # for reports, where a known set names its numbered classes
     pixel_range: tuple[float, float] = (0, 255)  # black and white in the training images
+    look: Look | None = None  # for images
+    described: tuple[Column, ...] = ()  # none for `width` numbers without names
+    described_in_full: bool = True  # or else the file may have had more columns
+    group: str = ""  # the column that `Rows.groups` come from
+    time: str = ""  # the column that `Rows.times` come from
+    missing: tuple[str, ...] | None = None  # the spellings of a gap, in place of the usual ones
 
 
 @dataclass(frozen=True)
@@ -69,3 +108,4 @@ class Dataset:
     fingerprint: str  # of all the rows and labels
     test_fingerprint: str | None  # equal for two runs exactly when their test rows are the same
     notes: tuple[str, ...] = ()  # what was inferred or left out, as sentences for the report
+    source_unit: str = "row"  # what the test rows' sources are: line, row or file

@@ -10,19 +10,22 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
+from nnlab.core.arrays import Array
 from nnlab.core.files import replacing
 from nnlab.data.hashing import digest
 from nnlab.data.table import Objects, Table
 
 CAPACITY = 2 * 2**30
+_ARRAYS = ("values", "places")
 
 
-def remembered(content: bytes, read: Callable[[bytes], Objects]) -> Objects:
+def remembered(content: bytes, key: str, read: Callable[[], Objects]) -> Objects:
+    """`key` is whatever else the result depends on."""
     folder = Path(os.environ.get("NNLAB_CACHE") or user_cache_path("nnlab")) / "data"
-    entry = folder / f"{digest(_readers_version(), content)}.tables"
+    entry = folder / f"{digest(_readers_version(), key, content)}.tables"
     with suppress(Exception):  # absent or damaged in whatever way
         return _load(entry)
-    objects = read(content)
+    objects = read()
     with suppress(OSError):
         _store(entry, objects)
         _trim(folder)
@@ -40,17 +43,17 @@ def _store(entry: Path, objects: Objects) -> None:
     arrays = []
     for name, item in objects.items():
         if isinstance(item, Table):
-            numbered = item.lines is not None
-            index[name] = [item.names, list(item.levels.items()), item.factors, item.unit, numbered]
-            arrays += [item.values] if item.lines is None else [item.values, item.lines]
+            plain = {key: part for key, part in vars(item).items() if key not in _ARRAYS}
+            index[name] = plain | {key: list(plain[key].items()) for key in ("levels", "skipped")}
+            arrays += [item.values, item.row_places]
     if sum(array.nbytes for array in arrays) > CAPACITY:
         return
     arrays = [np.frombuffer(json.dumps(index).encode(), np.uint8), *arrays]
     entry.parent.mkdir(parents=True, exist_ok=True)
     with replacing(entry) as file:
         for array in arrays:
-            np.save(file, np.ascontiguousarray(array))
-        file.write(digest(*arrays).encode())
+            np.save(file, array)
+        file.write(_checksum(arrays).encode())
 
 
 def _load(entry: Path) -> Objects:
@@ -59,17 +62,21 @@ def _load(entry: Path) -> Objects:
         arrays = [np.load(file)]
         for name, item in json.loads(arrays[0].tobytes()).items():
             if not isinstance(item, str):
-                names, levels, factors, unit, numbered = item
-                values, lines = np.load(file), np.load(file) if numbered else None
-                arrays += [values] if lines is None else [values, lines]
-                levels = {column: tuple(own) for column, own in levels}
-                item = Table(values, tuple(names), levels, tuple(factors), lines, unit)
+                arrays += [np.load(file) for _ in _ARRAYS]
+                item |= {key: tuple(item[key]) for key in ("names", "factors", "notes")}
+                item["levels"] = {column: tuple(words) for column, words in item["levels"]}
+                item["skipped"] = dict(item["skipped"])
+                item = Table(**item, **dict(zip(_ARRAYS, arrays[-2:], strict=True)))
             objects[name] = item
-        if file.read().decode() != digest(*arrays):
+        if file.read().decode() != _checksum(arrays):
             raise ValueError("wrong checksum")
     with suppress(OSError):
         entry.touch()
     return objects
+
+
+def _checksum(arrays: list[Array]) -> str:
+    return digest(*(array.T if array.flags.f_contiguous else array for array in arrays))
 
 
 def _trim(folder: Path) -> None:

@@ -7,7 +7,10 @@ from pathlib import Path
 
 from nnlab.core.errors import InputError
 
-_SUFFIXES = (".rdata", ".RData", ".Rdata", ".rda", ".rds", ".csv", ".csv.gz", ".tsv", ".npz")
+SUFFIXES = (
+    *(".rdata", ".RData", ".Rdata", ".rda", ".rds", ".csv", ".csv.gz", ".tsv", ".npz"),
+    *(".xlsx", ".xls", ".ods", ".parquet", ".arff", ".libsvm", ".mat"),
+)
 _CLOTHES = "T-shirt/top,trouser,pullover,dress,coat,sandal,shirt,sneaker,bag,ankle boot"
 _OBJECTS = "airplane,automobile,bird,cat,deer,dog,frog,horse,ship,truck"
 
@@ -47,34 +50,42 @@ def _folders() -> list[Path]:
 
 def set_name(path: Path) -> str:
     name = path.name.removesuffix(".gz")
-    return Path(name).stem if name.endswith(_SUFFIXES) else name
+    return Path(name).stem if name.endswith(SUFFIXES) else name
 
 
 def look_up(name: str) -> Path | None:
-    files = (folder / f"{name}{suffix}" for folder in _folders() for suffix in ("", *_SUFFIXES))
+    files = (folder / f"{name}{suffix}" for folder in _folders() for suffix in ("", *SUFFIXES))
     return next(filter(os.path.isfile, files), None)
 
 
 def available() -> dict[str, Path | None]:
     """Every known set and every file in the data folders, with its file if it has one."""
     files = [path for folder in _folders() for path in sorted(folder.glob("*"))]
-    found = [set_name(path) for path in files if path.name.endswith(_SUFFIXES)]
+    found = [set_name(path) for path in files if path.name.endswith(SUFFIXES)]
     return {name: look_up(name) for name in [*SETS, *found]}
 
 
+def _holds_pictures(folder: Path) -> bool:
+    from nnlab.data.readers.pictures import formats
+
+    return any(file.suffix.lower() in formats() for file in folder.rglob("*"))
+
+
 def locate(reference: str | Path) -> Path:
-    """The file that a path or a name stands for."""
+    """The file or folder that a path or a name stands for."""
     path = Path(os.path.expanduser(reference))  # noqa: PTH111 - unlike Path's, it never raises
     is_name = str(reference) == path.name
     if os.path.isfile(path):  # noqa: PTH113
         return path
-    if is_name and (found := look_up(path.name)):
+    is_folder = os.path.isdir(path)  # noqa: PTH112
+    found = look_up(path.name) if is_name or is_folder else None
+    if found and not (is_folder and _holds_pictures(path)):
         return found
     name = set_name(path)
+    if is_folder:
+        return path
     if name in SETS and not SETS[name].bundled and path.suffix in {"", ".rdata"}:
         raise InputError(f"{reference} is not here yet. Download it with: nnlab data get {name}")
-    if os.path.isdir(path):  # noqa: PTH112
-        raise InputError(f"{path} is a folder. Name a data file in it.")
     others = list(available()) if is_name else [file.name for file in path.parent.glob("*")]
     close = difflib.get_close_matches(path.name.lower(), others, 1)
     hint = f"Did you mean {close[0]}?" if close else "`nnlab data list` shows the named sets."

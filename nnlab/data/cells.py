@@ -1,6 +1,7 @@
 """What the text in one cell means."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -8,7 +9,10 @@ from nnlab.core.dataset import Label
 
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"})
 # Among words these may be categories, but among numbers they can only be gaps.
-_GAPS = frozenset({"-", "--", "–", "—", ".", "none", "missing", *map(str.lower, MISSING)})
+_GAPS = frozenset(
+    {"-", "--", "–", "—", ".", "none", "missing", *map(str.lower, MISSING)}
+    | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
 _LOGICAL = {"true": 1.0, "false": 0.0}
 
 
@@ -23,6 +27,20 @@ def as_number(cell: Label) -> float | None:
         return None if "_" in word else float(word)  # Python alone reads 1_2 as 12
     except ValueError:
         return _LOGICAL.get(word)
+
+
+def is_gap(cell: Label) -> bool:
+    return isinstance(cell, str) and cell.strip().lower() in _GAPS
+
+
+def bare(name: str) -> str:
+    """A column's name without its case and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+def name_words(name: str) -> list[str]:
+    """`PatientID`, `patient_id` and `Patient id` are all patient, id."""
+    return re.findall(r"[^\W\d_]+|\d+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def folded(text: str) -> str:

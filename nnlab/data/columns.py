@@ -1,82 +1,44 @@
-"""Input columns: which are numbers, categories or identifiers, learnt from the training rows."""
+"""Reading input columns by their description, in training and in prediction alike."""
 
 import logging
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Label, Layout
+from nnlab.core.dataset import Column, Layout
 from nnlab.core.errors import InputError
-from nnlab.data.cells import as_number, folded, listing
+from nnlab.data import dates
+from nnlab.data.cells import listing
+from nnlab.data.levels import matching, ordered
+from nnlab.data.quantities import read_numbers
 from nnlab.data.table import Table, as_bytes
-
-MOST_CATEGORIES = 1000
-_ROW_NAMES = re.compile(r"Unnamed: 0(\.\d)?|\.\.\.1|row\.?names")
-_IDENTIFIER = re.compile(r"(?i:(.*[ _.])?id|idx|index|row|no\.?|#)|.*[a-z](Id|ID)")
-_DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d.,'’\s]*(%|[$€£¥)]| [a-zA-Z°]{1,3})?")  # noqa: RUF001
-_DATE = re.compile(r"\d\d?\.\d\d?\.\d+")
 
 log = logging.getLogger("nnlab")
 
 
-class Contents:
-    """What a column of text amounts to."""
-
-    def __init__(self, table: Table, column: int) -> None:
-        words, index = table.distinct(column)
-        numbers = [as_number(word) for word in words]
-        text = [str(word) for word, number in zip(words, numbers, strict=True) if number is None]
-        plain = sum(number is not None and number == number for number in numbers)
-        dressed = sum(bool(_DRESSED_NUMBER.fullmatch(w)) and not _DATE.fullmatch(w) for w in text)
-        declared = column in table.factors
-        # A few numbers among words are categories (2, 4, more); many are numbers with a slip.
-        mostly_numbers = plain + dressed > max(len(words) / 2, 5) or dressed == len(text)
-        self.are_numbers = not declared and mostly_numbers
-        most = min(MOST_CATEGORIES, max(10, (index >= 0).sum() / 2))
-        self.are_identifiers = not self.are_numbers and len(words) > most
-        logical = all(str(word).lower() in {"true", "false"} for word in words)
-        self.are_categories = logical or not (self.are_numbers or self.are_identifiers)
+def inputs_of(layout: Layout) -> list[Column]:
+    return [column for column in layout.described if column.is_input]
 
 
-def ordered(labels: Sequence[Label]) -> tuple[Label, ...]:
-    """Sorted, by value where the text spells a number: 2 comes before 10."""
-
-    def key(label: Label) -> tuple[bool, float, str]:
-        number = as_number(label)
-        is_text = number is None or number != number
-        return is_text, 0 if is_text else number or 0, str(label)
-
-    return tuple(sorted(labels, key=key))
-
-
-def matching(labels: Sequence[Label], known: Sequence[Label]) -> list[int | None]:
-    """Each label's place among the known ones: by spelling, or else by value or in any case."""
-
-    def loosely(label: Label) -> float | str:
-        number = as_number(label)
-        return folded(str(label)) if number is None or number != number else number
-
-    exact = {str(label): place for place, label in enumerate(known)}
-    loose = {loosely(label): place for place, label in enumerate(known)}
-    # Where case tells labels apart, as a and A, or could, it must match.
-    cased = len(loose) < len(known) or all(len(str(label)) == 1 for label in known)
-    loose = {key: place for key, place in loose.items() if not (cased and isinstance(key, str))}
-    return [exact.get(str(label), loose.get(loosely(label))) for label in labels]
-
-
-def check_spelling(table: Table, column: int, remedy: str) -> None:
-    words, index = table.distinct(column)
-    seen: dict[str, Label] = {}
-    for place, word in enumerate(words):
-        other = seen.setdefault(folded(str(word)), word)
-        if other != word and len(str(word)) > 2:
-            raise InputError(
-                f"{table.place(int((index == place).argmax()), column)}: {word!r} differs from "
-                f"{other!r} only in letter case, spacing or punctuation. Spell them alike. {remedy}"
-            )
+def converted(x: Table, inputs: Sequence[Column], remedy: Callable[[Column], str]) -> Table:
+    """With numbers for all but the categories. Without `inputs`, every column is a number."""
+    numbers = {}
+    for place in sorted({*x.levels, *(k for k, each in enumerate(inputs) if each.role == "date")}):
+        column = inputs[place] if inputs else Column(x.name(place))
+        if column.takes_dates and (counts := dates.as_in_r(x.distinct(place)[0])) is not None:
+            numbers[place] = np.append(counts, np.nan)[x.distinct(place)[1]]
+        elif column.role != "category":
+            read = dates.read_dates if column.role == "date" else read_numbers
+            numbers[place] = read(x, place, column, remedy(column))
+    if numbers:
+        levels = {place: words for place, words in x.levels.items() if place not in numbers}
+        x = replace(x, values=x.values.astype(np.float64), levels=levels)
+        for place, values in numbers.items():
+            x.values[:, place] = values
+    check_finite(x)
+    return x
 
 
 def check_finite(table: Table) -> None:
@@ -88,71 +50,66 @@ def check_finite(table: Table) -> None:
         )
 
 
-def row_labels(table: Table, spared: Sequence[int] = ()) -> list[int]:
-    """Columns that number or name the rows. In a file sorted by class they give away the label."""
-    found = []
-    for column, name in enumerate(table.names):
-        # R calls the row names X when it reads them back in.
-        reread = name == "X" and column == 0 and table.width > 3
-        if column in spared or not (
-            reread or _ROW_NAMES.fullmatch(name) or _IDENTIFIER.fullmatch(name)
-        ):
-            continue
-        values, _ = table.distinct(column)
-        whole = not any(isinstance(value, float) for value in values)
-        distinct = len(values) == len(table) and whole
-        if _ROW_NAMES.fullmatch(name) or (distinct and not (reread and "Y" in table.names)):
-            found.append(column)
-    return found
-
-
-def learn_columns(
-    x: Table, categorical: Sequence[str]
-) -> tuple[Table, dict[int, tuple[str, ...]], list[str]]:
-    """The columns worth keeping, the levels of the categorical ones, and notes on the rest."""
-    forced = x.find(categorical)
-    reasons = dict.fromkeys(row_labels(x, forced), "it only numbers or names the rows")
-    levels = {}
-    for column in sorted({*x.levels, *forced} - reasons.keys()):
-        name = x.name(column)
-        if column not in forced:
-            contents = Contents(x, column)
-            remedy = f"Or list {name} under data.categorical or data.drop."
-            if contents.are_numbers:
-                x.numbers(column, f"Write it without units or thousands separators. {remedy}")
+def learnt(
+    x: Table, described: Sequence[Column], layout: Layout, notes: list[str]
+) -> tuple[Layout, list[int]]:
+    """The layout from the converted training rows, and which of their columns it uses."""
+    if not described:
+        return layout, list(range(x.width))
+    gaps = np.isnan(x.values).mean(axis=0) if x.values.dtype.kind == "f" else np.zeros(x.width)
+    shares, columns, used = enumerate(gaps.tolist()), [], []
+    for column in described:
+        if column.is_input:
+            place, share = next(shares)
+            if share == 1 and not layout.image:
+                notes.append(f"Column {column.name} is left out: it is empty.")
+                columns.append(Column(column.name, "unused"))
                 continue
-            if contents.are_identifiers:
-                reasons[column] = "it has too many different texts (data.categorical keeps it)"
-                continue
-            if column not in x.factors:
-                check_spelling(x, column, remedy)
-        levels[column] = tuple(map(str, ordered(x.distinct(column)[0])))
-    if x.values.dtype.kind == "f":
-        for column in np.flatnonzero(np.isnan(x.values[0])).tolist():
-            if np.isnan(x.values[:, column]).all():
-                reasons[column] = "it is empty"
-    kept = [column for column in range(x.width) if column not in reasons]
-    notes = [f"Column {x.name(column)} is left out: {why}." for column, why in reasons.items()]
-    if not kept:
+            used.append(place)
+            column = replace(column, gaps=share)
+            if column.role == "category":
+                column = replace(column, levels=tuple(map(str, ordered(x.distinct(place)[0]))))
+            elif column.role == "date":
+                column = replace(column, calendar=dates.calendar_parts(x.values[:, place]))
+        columns.append(column)
+    if not used:
         raise InputError(" ".join([f"{x.source} has no input columns.", *notes]))
-    categories = {new: levels[old] for new, old in enumerate(kept) if old in levels}
-    return x.columns(kept), categories, notes
+    return _with_columns(layout, columns, named=bool(x.names) or len(used) < x.width), used
 
 
-def encode_inputs(x: Table, layout: Layout) -> Array:
-    """The `x` of `Rows`, from a table that has the layout's columns in order."""
-    values = x.values
-    if x.levels or layout.categories:
-        values = values.astype(np.float64)
-        for column in x.levels.keys() - layout.categories.keys():
-            values[:, column] = x.numbers(column, "The training rows have numbers there.")
-        for column, levels in layout.categories.items():
-            values[:, column] = _level_numbers(x, column, levels)
+def _with_columns(layout: Layout, described: Sequence[Column], *, named: bool) -> Layout:
+    """The layout of the `Rows.x` that these columns give: the inputs, then dates' calendars."""
+    inputs = [column for column in described if column.is_input]
+    inputs += [
+        Column(f"{column.name} ({part})", "category", levels=dates.CALENDAR[part].levels)
+        for column in inputs
+        for part in column.calendar
+    ]
+    return replace(
+        layout,
+        width=len(inputs),
+        columns=tuple(column.name for column in inputs) if named else (),
+        categories={k: each.levels for k, each in enumerate(inputs) if each.role == "category"},
+        described=tuple(described),
+    )
+
+
+def encoded(x: Table, layout: Layout) -> Array:
+    """The `x` of `Rows`, from the converted input columns."""
+    values, inputs = x.values, inputs_of(layout)
+    if layout.categories:
+        values = np.empty((len(x), layout.width))
+        values[:, : x.width] = x.values
+        calendars = iter(values.T[x.width :])
+        for place, column in enumerate(inputs):
+            if column.role == "category":
+                values[:, place] = _level_numbers(x, place, column.levels)
+            for part in column.calendar:
+                next(calendars)[:] = dates.calendar_levels(x.values[:, place], part)
     if layout.image:
         values = as_bytes(values)
     if values.dtype != np.float32 and not (layout.image and values.dtype == np.uint8):
-        values = values.astype(np.float64, copy=False)
-    check_finite(replace(x, values=values))
+        return np.ascontiguousarray(values, np.float64)
     return np.ascontiguousarray(values)
 
 

@@ -1,153 +1,139 @@
-"""Data sets for training, and rows for a trained model."""
+"""From the `data` section to a data set: open, describe the columns, split, learn, encode."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from nnlab.config.data import Data
+from nnlab.config.data import Data, InMemory, names_in
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Dataset, Label, Layout, Rows, Task
+from nnlab.core.dataset import Column, Dataset, Layout, Rows, Split, Task
 from nnlab.core.errors import InputError
-from nnlab.data import targets
+from nnlab.core.progress import Progress, silent
+from nnlab.data import columns, roles, summary, targets
 from nnlab.data.catalogue import SETS, Known
 from nnlab.data.cells import listing
-from nnlab.data.columns import encode_inputs, learn_columns
+from nnlab.data.copies import with_copies
 from nnlab.data.hashing import digest
-from nnlab.data.images import flattened, image_shape, pixel_range
-from nnlab.data.matching import inputs_like, rows_like, warn_of_blank_rows
-from nnlab.data.parts import Part
-from nnlab.data.readers.arrays import from_python
-from nnlab.data.readers.pictures import picture_files, read_pictures
-from nnlab.data.sources import open_data, open_test_part
+from nnlab.data.identifiers import group_numbers
+from nnlab.data.images import Shape, flattened, image_shape, in_training_order, with_look
+from nnlab.data.matching import rows_like, with_labels
+from nnlab.data.sources import open_data, open_new
 from nnlab.data.splits import hold_out
-from nnlab.data.summary import encoding_notes
 from nnlab.data.table import Table
 
 
-def load_dataset(settings: Data, seed: int) -> Dataset:
-    """The layout is learnt from the training rows alone; test rows are then read to match it."""
-    name, (whole, test) = open_data(settings)
-    known = SETS.get(name, Known(name))
-    if whole is None:
+def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Dataset:
+    """Columns get their roles from the whole file. All else is learnt from the training rows."""
+    name, (part, test_part) = open_data(settings, progress)
+    if part is None:
         raise InputError(f"{settings.path} has no training rows. Name them with data.x_train.")
-    if not (len(whole.x) and whole.x.width):
-        raise InputError(f"{whole.x.source} has no rows of data.")
-    notes: list[str] = []
-    x, stacked = flattened(whole.x, settings.image)
-    x, y = _inputs_and_target(Part(x, whole.y), settings, known, notes)
+    if not (len(part.x) and part.x.width):
+        raise InputError(f"{part.x.source} has no rows of data.")
+    known, notes = SETS.get(name, Known(name)), summary.reading_notes(part.x)
+    table, stacked = flattened(part.x, settings.image)
+    y, target_columns = _target(table, part.y, settings, known, notes)
+    table, y = with_labels(table, y, notes)
     task = _task(y, settings, notes)
-    target_names = targets.target_names(y, task)
-    y = targets.from_one_hot(y) if task == "classification" else y
+    layout = Layout(task, table.width, targets=targets.target_names(y, task))
+    y = targets.as_labels(y) if task == "classification" else y
 
-    share = 0.2 if settings.test == "auto" and test is None else settings.test
+    described, group, time, left_out = roles.describe(
+        table, target_columns, settings, regression=task == "regression", stacked=bool(stacked)
+    )
+    places = [place for place, column in enumerate(described) if column.is_input]
+    x = table.columns(places) if described else table
+    x = columns.converted(x, [described[place] for place in places], roles.remedy_for)
+    image = _image(x, described, settings, stacked)
+    groups = None if group is None else group_numbers(table, group)
+    groups = with_copies(x.values, groups)
+    times = None if time is None else roles.read_times(table, time, described[time])
+    layout = replace(
+        layout,
+        image=image,
+        group="" if group is None else table.name(group),
+        time="" if time is None else table.name(time),
+        missing=None if settings.missing == "auto" else settings.missing,
+    )
+
+    share = 0.2 if settings.test == "auto" and test_part is None else settings.test
+    split = Split(np.arange(len(x)), np.arange(0))
     if isinstance(share, float):
         strata = y.distinct(0)[1] if task == "classification" else np.zeros(len(y), int)
-        kept, held = hold_out(strata, share, np.random.default_rng([seed, 0]), "data.test")
-        notes.append(f"The test set is {len(held):,} of the {len(x):,} rows, drawn at random.")
-        test, x, y = Part(x.rows(held), y.rows(held)), x.rows(kept), y.rows(kept)
-    elif share != "auto":
-        test = open_test_part(share) if share else None
-
-    x, categories, left_out = learn_columns(x, _names(settings.categorical))
-    image = image_shape(x, settings.image, stacked)
-    if image and categories:
-        raise InputError(
-            f"{x.source}: column {x.name(min(categories))} holds categories, but images need "
-            "numbers. List it under data.drop, or set data.image: none."
+        split = hold_out(
+            strata, share, np.random.default_rng([seed, 0]), "data.test", groups, times
         )
-    layout = Layout(task, x.width, x.names, categories, image, target_names)
+    x_train, y_train = (each.rows(split.train) if len(split.held_out) else each for each in (x, y))
+
+    layout, used = columns.learnt(x_train, described, layout, left_out)
     if task == "classification":
-        classes = targets.learn_classes(y, declared=settings.task != "auto")
+        classes = targets.learn_classes(y_train, declared=settings.task != "auto")
         names = targets.class_names(classes, known.class_names)
         layout = replace(layout, classes=classes, class_names=names)
-    train = Rows(encode_inputs(x, layout), *targets.encode_targets(y, layout))
     if image:
-        layout = replace(layout, pixel_range=pixel_range(train.x))
-    dataset = _dataset(name, layout, train, test and rows_like(test, layout))
-    notes += [*left_out, *encoding_notes(dataset), *_test_notes(dataset)]
-    return replace(dataset, notes=tuple(notes))
+        layout = with_look(x_train.values, layout, flat=not stacked)
+
+    def rows(x: Table, y: Table, index: Array) -> Rows:
+        values = in_training_order(columns.encoded(x.columns(used), layout), layout)
+        own_groups, own_times = (None if each is None else each[index] for each in (groups, times))
+        return Rows(values, *targets.encode_targets(y, layout), x.row_places, own_groups, own_times)
+
+    train, test = rows(x_train, y_train, split.train), None
+    if len(split.held_out):
+        test = rows(x.rows(split.held_out), y.rows(split.held_out), split.held_out)
+    elif share:
+        if share != "auto":
+            test_part = open_new(
+                share.value if isinstance(share, InMemory) else share, layout, progress
+            )
+        assert test_part is not None
+        notes += summary.reading_notes(test_part.x)
+        test = rows_like(test_part, layout, notes)
+    dataset = _dataset(name, layout, train, test)
+    notes += summary.split_notes(layout, split, len(x), groups, times)
+    notes += [*left_out, *summary.encoding_notes(dataset)]
+    if test and test.unseen:
+        notes.append(
+            f"No training row has the test class {listing(test.unseen)}, "
+            "so its rows count as errors."
+        )
+    return replace(
+        dataset,
+        notes=tuple(notes),
+        source_unit=(test_part.x if test_part and not len(split.held_out) else x).unit,
+    )
 
 
-def read_inputs(source: Any, layout: Layout) -> Array:
-    """Like `Rows.x`, from a file, a named set, pictures or an array. Labels are not needed."""
-    if pictures := picture_files(source):
-        return read_pictures(pictures, layout)
-    if isinstance(source, str | Path):
-        table = open_test_part(source).x
-        warn_of_blank_rows(table)
-        return inputs_like(table, layout)
-    if isinstance(source, list | tuple) and source and isinstance(source[0], Path):
-        return np.concatenate([read_inputs(path, layout) for path in source])
-    return inputs_like(from_python(_as_rows(source, layout), "The input"), layout)
-
-
-def read_labelled(source: Path | str, layout: Layout) -> Rows:
-    return rows_like(open_test_part(source), layout)
-
-
-def _as_rows(given: Any, layout: Layout) -> Any:
-    """A single row or image as a batch of one."""
-    if hasattr(given, "iloc"):
-        is_row = given.ndim == 1 and layout.width > 1
-        return given.to_frame().T.infer_objects() if is_row else given
-    shape = given.shape if hasattr(given, "shape") else np.array(given, object).shape
-    single: list[tuple[int, ...]] = [(layout.width,)]
-    if layout.image:
-        channels, *sides = layout.image
-        single += [(*sides, channels), tuple(sides) if channels == 1 else layout.image]
-    return [given] if shape in single and shape != (1, layout.width) else given
-
-
-def _names(setting: str | Sequence[str] | None) -> Sequence[str]:
-    return [setting] if isinstance(setting, str) else setting or []
-
-
-def _inputs_and_target(
-    part: Part, settings: Data, known: Known, notes: list[str]
-) -> tuple[Table, Table]:
-    x, y = part
-    dropped = x.find(_names(settings.drop))
-    if dropped:
-        notes.append(f"Left out as asked: {listing(map(x.name, dropped))}.")
+def _target(
+    x: Table, y: Table | None, settings: Data, known: Known, notes: list[str]
+) -> tuple[Table, list[int]]:
+    """The targets, and the columns of `x` that hold them."""
+    dropped, wanted = x.find(names_in(settings.drop)), names_in(settings.target)
     if len(set(dropped)) == x.width:
         raise InputError(f"data.drop leaves {x.source} no columns. Keep the inputs and the target.")
-    wanted = list(dict.fromkeys(_names(settings.target)))
     if y is not None:
-        x, y = x.without(dropped), flattened(y)[0]
+        y = flattened(y)[0]
         y = y.columns(y.find(wanted)) if wanted else y
-        if copies := _target_copies(x, y):
+        # As when x is a whole frame, and y one column of it.
+        pairs = ((x.names.index(name), own) for own, name in enumerate(y.names) if name in x.names)
+        copies = [column for column, own in pairs if x.cells(column) == y.cells(own)]
+        if copies:
             notes.append(f"Left out of the inputs, as the target: {listing(map(x.name, copies))}.")
-        return x.without(copies), y
+        return y, copies
     if not wanted:
         rest = x.without(dropped)
         usual = known.target if known.target in rest.names else None
         wanted = [usual or rest.name(targets.infer_target(rest))]
         notes.append(f"The target is taken to be {wanted[0]}; data.target chooses another.")
-    columns = x.find(wanted)
-    if both := set(columns) & set(x.find(_names(settings.categorical))):
+    found = x.find(wanted)
+    if both := set(found) & set(x.find(names_in(settings.categorical))):
         raise InputError(
             f"data.categorical is for inputs, but {x.name(min(both))} is the target. "
             "Take it off that list, and set data.task: classification."
         )
-    return x.without(dropped + columns), x.named().columns(columns)
-
-
-def _target_copies(x: Table, y: Table) -> list[int]:
-    """Inputs with a target's name and values, as when x is a whole frame and y one column of it."""
-    pairs = ((x.names.index(name), own) for own, name in enumerate(y.names) if name in x.names)
-    return [column for column, own in pairs if _cells(x, column) == _cells(y, own)]
-
-
-def _cells(table: Table, column: int) -> list[Label]:
-    values, index = table.distinct(column)
-    return [values[place] for place in index[index >= 0].tolist()]
+    return x.named().columns(found), found
 
 
 def _task(y: Table, settings: Data, notes: list[str]) -> Task:
-    targets.check_complete(y)
     if settings.task != "auto":
         return settings.task
     task, reason = targets.infer_task(y)
@@ -155,19 +141,17 @@ def _task(y: Table, settings: Data, notes: list[str]) -> Task:
     return task
 
 
-def _test_notes(dataset: Dataset) -> list[str]:
-    test, notes = dataset.test, []
-    if test and test.unseen:
-        notes.append(
-            f"No training row has the test class {listing(test.unseen)}, "
-            "so its rows count as errors."
+def _image(
+    x: Table, described: list[Column], settings: Data, stacked: Shape | None
+) -> Shape | None:
+    image = image_shape(x, settings.image, stacked)
+    other = next((each for each in described if each.role in {"category", "date"}), None)
+    if image and other and (settings.image != "auto" or stacked):
+        raise InputError(
+            f"{x.source}: column {other.name} holds categories or dates, but images need "
+            "numbers. List it under data.drop, or set data.image: none."
         )
-    if test and np.array_equal(test.x, dataset.train.x, equal_nan=True):
-        notes.append(
-            "The test rows are the training rows, so the test score says nothing about new data; "
-            "data.test chooses others."
-        )
-    return notes
+    return None if other else image
 
 
 def _dataset(name: str, layout: Layout, train: Rows, test: Rows | None) -> Dataset:
@@ -176,5 +160,14 @@ def _dataset(name: str, layout: Layout, train: Rows, test: Rows | None) -> Datas
         # By spelling, as the numbering of the classes depends on the training rows.
         labels = np.array([str(label) for label in layout.classes + test.unseen])
         test_fingerprint = digest(test.x, labels[test.y] if len(labels) else test.y)
-    fingerprint = digest(train.x, train.y, repr(layout), test_fingerprint or "")
+    meaning = (
+        layout.task,
+        layout.columns,
+        layout.categories,
+        layout.image,
+        layout.targets,
+        layout.classes,
+    )
+    ties = (each for each in (train.groups, train.times) if each is not None)
+    fingerprint = digest(train.x, train.y, *ties, repr(meaning), test_fingerprint or "")
     return Dataset(name, layout, train, test, fingerprint, test_fingerprint)

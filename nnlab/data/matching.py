@@ -1,97 +1,162 @@
-"""New rows, for testing or prediction, read as the training rows were."""
+"""New rows, for testing or prediction, read by the description of the training file."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Layout, Rows
+from nnlab.core.dataset import Column, Layout, Rows
 from nnlab.core.errors import InputError
 from nnlab.data.cells import listing
-from nnlab.data.columns import encode_inputs, row_labels
-from nnlab.data.images import flattened
+from nnlab.data.columns import converted, encoded, inputs_of
+from nnlab.data.identifiers import group_numbers, row_labels
+from nnlab.data.images import conformed, flattened
 from nnlab.data.parts import Part
-from nnlab.data.table import Table
-from nnlab.data.targets import encode_targets, infer_target
+from nnlab.data.roles import read_times
+from nnlab.data.table import Table, default_names
+from nnlab.data.targets import encode_targets, infer_target, unlabelled
 
 log = logging.getLogger("nnlab")
 
 
-def inputs_like(x: Table, layout: Layout) -> Array:
-    """Columns go by name where both sides have names, and otherwise by position."""
-    if not len(x):
-        raise InputError(f"{x.source} has no rows.")
-    x, shape = flattened(x, layout.image)
+def inputs_like(given: Table, layout: Layout) -> Array:
+    if not len(given):
+        raise InputError(f"{given.source} has no rows.")
+    x, shape = flattened(given, layout.image)
     if shape and layout.image and shape != layout.image:
         raise InputError(
             f"{x.source} holds images of {list(shape)} (channels, height, width), "
             f"but the model takes {list(layout.image)}."
         )
-    default_names = bool(layout.columns) and set(layout.columns) < set(x.named().names)
-    if layout.columns and (x.names or default_names):
-        last = x.name(x.width - 1)
-        if not x.names and last not in layout.columns + layout.targets:
-            log.warning(f"{x.source}: its last column, {last}, is not used.")
-        x = x.columns(x.find(layout.columns))
-    elif x.names:
-        x = x.without(row_labels(x) if x.width > layout.width else [])
-        if x.width > layout.width:
-            x = x.without(_target_columns(x, layout, required=False))
-    if x.width != layout.width:
-        expected = f": {listing(layout.columns)}" if layout.columns else ""
-        header = " and no header" if layout.columns and x.unit == "line" else ""
-        raise InputError(
-            f"{x.source} has {x.width:,} columns{header}, but the model takes "
-            f"{layout.width:,}{expected}."
-        )
-    inputs = encode_inputs(x, layout)
-    if layout.image:
-        _warn_of_another_scale(inputs, layout, x.source)
-    return inputs
+    inputs, x = inputs_of(layout), named_like(x, layout)
+    x = x.columns(x.find([column.name for column in inputs])) if inputs and x.names else x
+    plain = converted(x, inputs, lambda column: f"The training rows have {column.role}s there.")
+    _check_values(plain, x, inputs)
+    values = encoded(plain, layout)
+    return conformed(values, layout, x, flat=not shape) if layout.image else values
 
 
-def warn_of_blank_rows(x: Table) -> None:
-    """The reader skips them, so later predictions no longer lie beside their lines."""
-    if x.lines is None or any("\n" in str(word) for own in x.levels.values() for word in own):
-        return  # a cell of several lines leaves a gap too
-    if len(blank := np.setdiff1d(np.arange(x.lines[0], x.lines[-1]), x.lines)):
-        log.warning(
-            f"{x.source}: blank rows get no prediction (line {listing(blank, 5)}). "
-            "Write NA in a cell to have one."
-        )
-
-
-def _warn_of_another_scale(inputs: Array, layout: Layout, source: str) -> None:
-    """Such as pixels already divided by 255, which a run would divide again."""
-    white, brightest = layout.pixel_range[1], float(np.fmax.reduce(inputs[:1000], axis=None))
-    if white > 0 and brightest > 0 and not 1 / 100 < brightest / white < 100:
-        log.warning(
-            f"{source} has pixels up to {brightest:g}, but the training images go up to "
-            f"{white:g}. Give them on that scale: the run does its own scaling."
-        )
-
-
-def rows_like(part: Part, layout: Layout) -> Rows:
-    x, y = part
-    inputs = inputs_like(x, layout)
-    if y is None:
-        if x.width == layout.width:
-            raise InputError(
-                f"{x.source} has no labels ({listing(layout.targets) or 'a column named label'}), "
-                "so it cannot be scored. `nnlab predict` takes rows without labels."
+def named_like(x: Table, layout: Layout) -> Table:
+    """With the training file's names. Where either has none, the columns go by position."""
+    described, inputs = layout.described, inputs_of(layout)
+    names = tuple(column.name for column in described)
+    if x.names and described:
+        unnamed = not layout.columns or names == default_names(len(names))
+        if not unnamed or None not in x.look_up([column.name for column in inputs]):
+            return x
+    width = len(inputs) or layout.width
+    if x.names and x.width > width:  # the model knows no names, so these can only be extras
+        x = x.without(row_labels(x)) if x.width != len(described) else x
+        if x.width > width and (target := _target_by_name(x)) is not None:
+            names = _by_position(x.without([target]), layout)
+            return replace(
+                x, names=(*names[:target], (*layout.targets, "label")[0], *names[target:])
             )
-        y = x.columns(_target_columns(x, layout, required=True))
-    elif y.names and len(layout.targets) > 1 and set(y.names) == set(layout.targets):
-        y = y.columns(y.find(layout.targets))
-    return Rows(inputs, *encode_targets(y, layout))
+    return replace(x, names=_by_position(x, layout))
 
 
-def _target_columns(x: Table, layout: Layout, required: bool) -> list[int]:
+def _by_position(x: Table, layout: Layout) -> tuple[str, ...]:
+    """The names of all the training file's columns, of all but the targets, or of the inputs."""
+    described, inputs = layout.described, inputs_of(layout)
+    if not described and x.width == layout.width:
+        return ()
+    if not layout.described_in_full and {each.name for each in inputs} < {*default_names(x.width)}:
+        return default_names(x.width)
+    untargeted = [column for column in described if column.role != "target"]
+    for columns in (inputs, untargeted, described) if layout.described_in_full else (inputs,):
+        if len(columns) == x.width:
+            for place, column in enumerate(columns):
+                if column.role == "identifier" and (x.values[:, place] % 1 > 0).any():
+                    raise InputError(
+                        f"{x.source} has no header, and its column {place + 1} does not look like "
+                        f"{column.name}, which stood there in training. Add a header."
+                    )
+            return tuple(column.name for column in columns)
+    expected = f": {listing(column.name for column in inputs)}" if layout.columns else ""
+    header = " and no header" if layout.columns and x.unit == "line" and not x.names else ""
+    raise InputError(
+        f"{x.source} has {x.width:,} columns{header}, but the model takes "
+        f"{len(inputs) or layout.width:,}{expected}."
+    )
+
+
+def _target_by_name(x: Table) -> int | None:
     try:
-        return x.find(layout.targets) if layout.targets else [infer_target(x)]
+        return infer_target(x)
     except InputError:
-        if not required:
-            return []
-        if layout.targets:
-            raise
-        raise InputError(f"{x.source} needs its labels in a column named label.") from None
+        return None
+
+
+def _check_values(plain: Table, x: Table, inputs: list[Column]) -> None:
+    """Refuse a column that has lost its values or its per cent signs."""
+    if plain.values.dtype.kind != "f" or not inputs:
+        return
+    for place in np.flatnonzero(np.isnan(plain.values[0])).tolist():
+        column = inputs[place]
+        if column.gaps ** len(x) < 0.01 and np.isnan(plain.values[:, place]).all():
+            if len(x) > 1:
+                raise InputError(
+                    f"{x.source}: column {column.name} is blank in every row, but the model needs "
+                    f"it. Fill it in, or train with data.drop: [{column.name}]."
+                )
+            log.warning(f"{x.place(0, place)}: the value is missing, and is filled in.")
+    for place, column in enumerate(inputs):
+        if column.unit == "%" and place not in x.levels:
+            values = np.nan_to_num(plain.values[:, place])
+            if 0 < np.abs(values).max() <= 1:
+                raise InputError(
+                    f"{x.source}: column {column.name} may hold fractions or percentages. "
+                    "Write them with %, as the training rows do."
+                )
+
+
+def rows_like(part: Part, layout: Layout, notes: list[str]) -> Rows:
+    """Labelled rows. `notes` gets a sentence about those that have no label."""
+    x, y = part
+    if x.values.ndim == 2:
+        x = named_like(x, layout)
+    if y is None:
+        wanted = layout.targets or ("label",)
+        if None in x.look_up(wanted if x.names else ()) or not x.names:
+            where = (
+                "a subfolder for each class" if x.unit == "file" else f"column {listing(wanted)}"
+            )
+            raise _no_labels(x, where)
+        y = x.columns(x.find(wanted))
+    elif y.names and y.width > 1 and layout.targets and None not in y.look_up(layout.targets):
+        y = y.columns(y.find(layout.targets))
+    if unlabelled(y).all():
+        raise _no_labels(x, f"{listing(y.names) or 'the target'} is blank in every row")
+    x, y = with_labels(x, y, notes)
+    group, time = (x.look_up([name])[0] if name else None for name in (layout.group, layout.time))
+    described = {column.name: column for column in layout.described}
+    return Rows(
+        inputs_like(x, layout),
+        *encode_targets(y, layout),
+        sources=x.row_places,
+        groups=None if group is None else group_numbers(x, group),
+        times=None if time is None else read_times(x, time, described[layout.time]),
+    )
+
+
+def _no_labels(x: Table, detail: str) -> InputError:
+    return InputError(
+        f"{x.source} has no labels ({detail}), so it cannot be scored. Leave it out of training, "
+        f"and then run: nnlab predict latest {x.source}"
+    )
+
+
+def with_labels(x: Table, y: Table, notes: list[str]) -> tuple[Table, Table]:
+    """The rows whose targets are all there."""
+    gaps = unlabelled(y)
+    if not gaps.any():
+        return x, y
+    if gaps.all():
+        raise InputError(f"{y.source}: the target is missing in every row. Check data.target.")
+    places = y.row_places[gaps].tolist()
+    rows = "1 row is" if len(places) == 1 else f"{len(places):,} rows are"
+    notes.append(
+        f"{rows} left out, as the target is missing: {y.source}, {y.unit} {listing(places, 5)}."
+    )
+    return x.rows(np.flatnonzero(~gaps)), y.rows(np.flatnonzero(~gaps))

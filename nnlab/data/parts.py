@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nnlab.core.errors import InputError
-from nnlab.data.table import Objects, Table, bare
+from nnlab.data.cells import bare
+from nnlab.data.table import Objects, Table
 
 _SET = "(?P<set>train|training|trn|test|testing|tst)"
 _KIND = (
@@ -108,17 +109,27 @@ def _shape(table: Table) -> str:
     return " x ".join(map(str, table.values.shape))
 
 
+def _likely(tables: dict[str, Table]) -> dict[str, str]:
+    """Keys that would load: the largest table and any other as wide, with labels that fit them."""
+    inputs = [name for name, table in tables.items() if _is_wide(table)] or list(tables)[:1]
+    inputs = [name for name in inputs if tables[name].width == tables[inputs[0]].width][:2]
+    keys: dict[str, str] = {}
+    for suffix, x in zip(("_train", "_test") if len(inputs) > 1 else ("",), inputs, strict=False):
+        keys[f"x{suffix}"] = x
+        fitting = (y for y, table in tables.items() if table.values.shape == (len(tables[x]), 1))
+        if labels := next((y for y in fitting if y not in keys.values()), None):
+            keys[f"y{suffix}"] = labels
+    return keys
+
+
 def _unclear(objects: Objects, problem: str) -> InputError:
     tables = {name: item for name, item in objects.items() if isinstance(item, Table)}
     largest = sorted(tables, key=lambda name: -tables[name].values.size)
     lines = [f"  {name}: {_shape(tables[name])}" for name in largest]
     lines += [f"  {name}: {item}" for name, item in objects.items() if isinstance(item, str)]
-    example = []
-    inputs = [name for name in largest if _is_wide(tables[name])] or largest
-    for which, x in zip(("train", "test"), inputs, strict=False):
-        example.append(f"    x_{which}: {x}")
-        fitting = [y for y in largest if tables[y].values.shape == (len(tables[x]), 1) and y != x]
-        example += [f"    y_{which}: {y}" for y in fitting[:1]]
+    example = [
+        f"    {key}: {name}" for key, name in _likely({n: tables[n] for n in largest}).items()
+    ]
     if len(lines) > 20:
         lines[20:] = [f"  and {len(lines) - 20} more"]
     remedy = ["Name the right ones in the config, like this:", "  data:", "    path: ...", *example]

@@ -1,44 +1,150 @@
-"""From the `data` section, or a path, to the tables that it names."""
+"""From the `data` section, or from what is given to a trained model, to tables."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from nnlab.config.data import PARTS, Data, InMemory
+import numpy as np
+
+from nnlab.config.data import PARTS, Data, InMemory, names_in
+from nnlab.core.dataset import Layout
 from nnlab.core.errors import InputError
-from nnlab.data.catalogue import locate, set_name
+from nnlab.core.progress import Progress
+from nnlab.data.catalogue import SUFFIXES, locate, set_name
+from nnlab.data.identifiers import row_labels
 from nnlab.data.parts import Part, Parts, find_parts, paired
 from nnlab.data.readers import read_file
 from nnlab.data.readers.arrays import from_python
+from nnlab.data.readers.hints import Hints
+from nnlab.data.table import Table
+from nnlab.data.targets import USUAL_NAMES
+
+_ROLES = {"path": "x_train", "x": "x_train", "y": "y_train"}
 
 
-def open_data(settings: Data) -> tuple[str, Parts]:
+def open_data(settings: Data, progress: Progress) -> tuple[str, Parts]:
     """The data's name and its parts."""
     given = {key: getattr(settings, key) for key in ("path", *PARTS) if getattr(settings, key)}
-    if any(isinstance(value, str) and InMemory.MARK in value for value in given.values()):
+    if any(
+        InMemory.MARK in each for each in (*given.values(), settings.test) if isinstance(each, str)
+    ):
         raise InputError(
             "This config's data was given from Python, and is not saved with the run. "
             "Pass the arrays again, or set data.path to a file."
         )
-    roles = {"path": "x_train", "x": "x_train", "y": "y_train"}
+    hints = Hints(
+        spelt=tuple(names_in(settings.categorical)),
+        labels=(*names_in(settings.target), *USUAL_NAMES),
+        missing=None if settings.missing == "auto" else settings.missing,
+        decimal={"auto": "", "point": ".", "comma": ","}[settings.decimal],
+    )
+    first = settings.path or settings.x or settings.x_train
+    name = set_name(Path(first)) if isinstance(first, str) else "arrays"
     if isinstance(settings.path, str):
-        del given["path"]
+        path = locate(given.pop("path"))
         if not all(isinstance(value, str) for value in given.values()):
             raise InputError("data has both a path and arrays. Give one or the other.")
-        path = locate(settings.path)
-        names = {roles.get(key, key): name for key, name in given.items()}
-        return set_name(path), find_parts(read_file(path), path, names)
-    if named := [key for key, value in given.items() if isinstance(value, str)]:
-        raise InputError(f"data.{named[0]} names an object in a file. Give that file as data.path.")
-    tables = {
-        roles.get(key, key): from_python(rows.value, "data" if key == "path" else f"data.{key}")
-        for key, rows in given.items()
-    }
-    return "arrays", paired(tables)
+        if path.is_dir():
+            from nnlab.data.folders import read_training_folder
+
+            shape = settings.image if isinstance(settings.image, tuple) else None
+            return path.resolve().name, read_training_folder(path, shape, progress)
+        name, objects = set_name(path), read_file(path, hints)
+        if len(objects) > 1 or not given or given.keys() & {"x", "x_train"}:
+            chosen = {_ROLES.get(key, key): value for key, value in given.items()}
+            return name, Parts(*(_ready(part, hints) for part in find_parts(objects, path, chosen)))
+        given["path"] = str(path)  # its one table is the inputs, and the others are files
+    tables = {_ROLES.get(key, key): _table(key, value, hints) for key, value in given.items()}
+    return name, Parts(*(_ready(part, hints) for part in paired(tables)))
 
 
-def open_test_part(reference: str | Path) -> Part:
-    """A file's test set if it has one, or else its only set."""
-    path = locate(reference)
-    parts = find_parts(read_file(path), path, {})
-    part = parts.test or parts.train
+def _table(key: str, given: str | InMemory, hints: Hints) -> Table:
+    if isinstance(given, InMemory):
+        return from_python(given.value, "data" if key == "path" else f"data.{key}")
+    if not os.path.isfile(given):  # noqa: PTH113 - unlike Path's, it never raises
+        raise InputError(
+            f"data.{key}: there is no file {given}. If it names an object in a file, give that "
+            "file as data.path."
+        )
+    objects = list(read_file(Path(given), hints).values())
+    if len(objects) != 1 or isinstance(objects[0], str):
+        raise InputError(f"data.{key}: {given} is not one table. Give it as data.path.")
+    return objects[0]
+
+
+def _ready(part: Part | None, hints: Hints) -> Part | None:
+    """With the config's spellings of a gap applied, and labels from another file lined up."""
+    if part is None:
+        return None
+    x, y = part
+    if hints.missing is not None:
+        x, y = x.with_gaps(hints.missing), None if y is None else y.with_gaps(hints.missing)
+    if hints.decimal:
+        x = replace(x, decimal=hints.decimal, decimal_is_sure=True)
+    return Part(x, y if y is None or y.width == 1 else _lined_up(y, x))
+
+
+def _lined_up(y: Table, x: Table) -> Table:
+    """Labels beside ids follow the inputs that have the same ids."""
+    ids = row_labels(y)
+    for own, shared in zip(ids, x.look_up([y.name(column) for column in ids]), strict=True):
+        if shared is not None:
+            rows = {str(cell): row for row, cell in enumerate(y.cells(own))}
+            order = [rows.get(str(cell)) for cell in x.cells(shared)]
+            if None in order:
+                place = x.place(order.index(None), shared)
+                raise InputError(f"{place}: {y.source} has no row with this value. Add its label.")
+            return y.rows(np.array(order)).without(ids)
+    return y.without(ids) if len(ids) < y.width else y
+
+
+def open_new(source: Any, layout: Layout, progress: Progress, keep: tuple[str, ...] = ()) -> Part:
+    """Rows for a trained model. A file or folder gives its test set if it has one."""
+    categories = [column for column in layout.described if column.role == "category"]
+    hints = Hints(
+        names=tuple(column.name for column in layout.described if column.is_input),
+        levels=tuple(level for column in categories for level in column.levels),
+        spelt=(*keep, *(column.name for column in categories)),
+        labels=(*layout.targets, *USUAL_NAMES),
+        missing=layout.missing,
+    )
+    if paths := picture_paths(source):
+        from nnlab.data.folders import read_new_pictures
+
+        return read_new_pictures(paths, layout, progress)
+    if isinstance(source, str | Path):
+        parts = find_parts(read_file(path := locate(source), hints), path, {})
+        part = _ready(parts.test or parts.train, hints)
+    else:
+        part = _ready(Part(from_python(_as_rows(source, layout), "The input"), None), hints)
     assert part is not None
     return part
+
+
+def picture_paths(source: Any) -> list[Path]:
+    """The files and folders of pictures that are given; none if it is other data."""
+    given = source if isinstance(source, list | tuple) else [source]
+    if not (given and all(isinstance(each, str | Path) for each in given)):
+        return []
+    first = Path(given[0])
+    if first.name.lower().endswith((*SUFFIXES, ".txt", ".data", ".gz", ".npy")):
+        return []
+    if not os.path.exists(first) or locate(given[0]) != first:  # noqa: PTH110
+        return []
+    from nnlab.data.readers.pictures import formats
+
+    return list(map(Path, given)) if first.is_dir() or first.suffix.lower() in formats() else []
+
+
+def _as_rows(given: Any, layout: Layout) -> Any:
+    """A single row or image as a batch of one."""
+    width = sum(column.is_input for column in layout.described) or layout.width
+    if hasattr(given, "iloc"):
+        return given.to_frame().T.infer_objects() if given.ndim == 1 and width > 1 else given
+    shape = given.shape if hasattr(given, "shape") else np.array(given, object).shape
+    single: list[tuple[int, ...]] = [(width,)]
+    if layout.image:
+        channels, *sides = layout.image
+        single += [(*sides, channels), tuple(sides) if channels == 1 else layout.image]
+    return [given] if shape in single and shape != (1, width) else given

@@ -1,14 +1,18 @@
 """What nnlab understood of a data set, for a person to check."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Dataset, Layout
+from nnlab.core.dataset import Dataset, Layout, Split
 from nnlab.core.errors import InputError
 from nnlab.core.files import replacing
 from nnlab.data.cells import listing
+from nnlab.data.columns import inputs_of
+from nnlab.data.dates import spelt
+from nnlab.data.table import BLANK, Table
 
 Line = list[object]
 
@@ -17,6 +21,43 @@ def missing_by_column(dataset: Dataset) -> Array:
     parts = [rows.x for rows in (dataset.train, dataset.test) if rows is not None]
     gaps = (np.isnan(x).sum(axis=0) for x in parts if x.dtype.kind == "f" and np.isnan(x.min()))
     return sum(gaps, np.zeros(dataset.layout.width, int))
+
+
+def reading_notes(table: Table) -> list[str]:
+    """What the reader left out, but for blank rows."""
+    by_reason = defaultdict[str, list[int]](list)
+    for place, reason in sorted(table.skipped.items()):
+        by_reason[reason] += [] if reason == BLANK else [place]
+    return [*table.notes] + [
+        f"{table.unit.capitalize()} {listing(places, 5)} of {table.source} is left out: {reason}."
+        for reason, places in by_reason.items()
+        if places
+    ]
+
+
+def split_notes(
+    layout: Layout, split: Split, rows: int, groups: Array | None, times: Array | None
+) -> list[str]:
+    """One sentence or so on how the rows are split, and how to choose otherwise."""
+    held, unused = len(split.held_out), rows - len(split.train) - len(split.held_out)
+    rules, keys = [], ["data.test"] if held else []
+    if times is not None:
+        rules.append(f"run forward in {layout.time}")
+        keys.append("data.time")
+    if groups is not None:
+        together = f"the rows of each {layout.group}" if layout.group else "copies of a row"
+        rules.append(f"keep {together} together")
+    keys += ["data.group"] if layout.group or (held and times is None) else []
+    parts = []
+    if held:
+        drawn = "drawn at random" if times is None else "the latest"
+        parts.append(f"The test set is {held:,} of the {rows:,} rows, {drawn}")
+    if rules:
+        cost = f", which leaves {unused:,} rows unused" if unused else ""
+        parts.append(f"{'all' if held else 'All'} splits {' and '.join(rules)}{cost}")
+    if keys:
+        parts.append(f"{' or '.join(keys)} chooses otherwise")
+    return ["; ".join(parts) + "."] if parts else []
 
 
 def encoding_notes(dataset: Dataset) -> list[str]:
@@ -34,7 +75,11 @@ def encoding_notes(dataset: Dataset) -> list[str]:
             column: count for column, count in gaps.items() if column in levels
         },
     }
-    return [
+    dated = [column.name for column in layout.described if column.role == "date"]
+    units = [f"{column.name} ({column.unit})" for column in layout.described if column.unit]
+    notes = [f"Dates count as days since 1970: {listing(dated)}."] if dated else []
+    notes += [f"Numbers are read without their units: {listing(units)}."] if units else []
+    return notes + [
         f"{rule}: {listing(f'{_name(layout, c)} ({n:,})' for c, n in columns.items())}."
         for rule, columns in counts.items()
         if columns
@@ -48,11 +93,15 @@ def _name(layout: Layout, column: int) -> str:
 def column_lines(dataset: Dataset, most: int) -> list[Line]:
     """Each column's name, its training values and its missing cells."""
     layout, missing = dataset.layout, missing_by_column(dataset)
-    lines: list[Line] = []
+    inputs, lines = dict(enumerate(inputs_of(layout))), list[Line]()
     for column in range(min(layout.width, most)):
         levels = layout.categories.get(column)
-        values = listing(levels, 4) if levels else _span(dataset.train.x[:, column])
-        lines.append([_name(layout, column), values, int(missing[column])])
+        own, values = inputs.get(column), dataset.train.x[:, column]
+        if own and own.role == "date":
+            text = f"{spelt(np.nanmin(values))} to {spelt(np.nanmax(values))}"
+        else:
+            text = listing(levels, 4) if levels else f"{_span(values)} {own.unit if own else ''}"
+        lines.append([_name(layout, column), text.strip(), int(missing[column])])
     return lines
 
 

@@ -1,7 +1,7 @@
 """What every reader returns: rows of values, before anything is decided about their meaning."""
 
 import difflib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -11,20 +11,30 @@ import numpy as np
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label
 from nnlab.core.errors import InputError
-from nnlab.data.cells import as_number, listing
+from nnlab.data.cells import as_number, bare, listing
+
+BLANK = "it is blank"  # the usual reason for a skipped row
 
 
 @dataclass(frozen=True)
 class Table:
-    """A vector, matrix, data frame or stack of images. A missing value is NaN."""
+    """A vector, matrix, data frame or stack of images.
+
+    A missing value is NaN. Text keeps its spelling, and a typed date is text in ISO 8601.
+    """
 
     values: Array  # (rows, columns), or (rows, ...) for images
     names: tuple[str, ...] = ()
     levels: dict[int, tuple[Label, ...]] = field(default_factory=dict)  # text: values index these
     factors: tuple[int, ...] = ()  # text columns that their maker declared to be categories
-    lines: Array | None = None  # each row's line in a text file, or its place before a split
-    unit: str = "row"  # what `lines` counts
+    places: Array | None = None  # each row's line, row number or picture file; by default 1, 2...
+    unit: str = "row"  # what `places` are: line, row or file
     source: str = "data"  # for messages
+    all_text: bool = False  # whether its format has no types, so that "7" may mean the number
+    decimal: str = "."  # the likelier decimal mark in its text...
+    decimal_is_sure: bool = False  # ...and whether the other mark can only part thousands
+    skipped: dict[int, str] = field(default_factory=dict)  # place -> what stood there, if no data
+    notes: tuple[str, ...] = ()  # what else the reader left out or assumed
 
     def __len__(self) -> int:
         return len(self.values)
@@ -33,54 +43,65 @@ class Table:
     def width(self) -> int:
         return int(np.prod(self.values.shape[1:]))
 
+    @property
+    def row_places(self) -> Array:
+        return np.arange(1, len(self) + 1) if self.places is None else self.places
+
     def name(self, column: int) -> str:
         return self.names[column] if self.names else f"V{column + 1}"
 
     def named(self) -> Self:
         """With R's default names, V1 and so on, if the columns have none."""
-        return self if self.names else replace(self, names=tuple(map(self.name, range(self.width))))
+        return self if self.names else replace(self, names=default_names(self.width))
 
     def place(self, row: int, column: int | None = None) -> str:
-        where = f"{self.source}, {self.unit} {row + 1 if self.lines is None else self.lines[row]}"
+        where = f"{self.source}, {self.unit} {self.row_places[row]}"
         unnamed = column is None or (self.width == 1 and not self.names)
         return where if unnamed else f"{where}, column {self.name(column or 0)}"
 
-    def find(self, wanted: Sequence[str]) -> list[int]:
-        """Columns by name. Letter case and punctuation count only where they must."""
-        names = self.named().names
-        exact = {name: column for column, name in enumerate(names)}
-        # No column answers to two names, or CD4+ would stand in for a missing CD4-.
-        taken = {exact[name] for name in wanted if name in exact}
-        found: list[int] = []
-        for name in wanted:
-            alike = {exact[name]} if name in exact else set(self.alike(name)) - taken
-            if len(alike) != 1:
-                free = [own for column, own in enumerate(names) if column not in taken]
-                close = difflib.get_close_matches(name, free, 1)
-                hint = f" Did you mean {close[0]}?" if close else ""
-                header = "Its columns are" if self.names else "It has no header, so its columns are"
-                raise InputError(
-                    f"{self.source} has no column {name}.{hint} {header} {listing(names)}."
-                )
-            found += alike
-            taken |= alike
-        return found
+    def place_of(self, word: Label, column: int) -> str:
+        """Where a word first stands in a column."""
+        words, index = self.distinct(column)
+        return self.place(int((index == words.index(word)).argmax()), column)
 
-    def alike(self, name: str) -> list[int]:
-        key = bare(name)
-        return [column for column, own in enumerate(self.named().names) if bare(own) == key]
+    def look_up(self, wanted: Sequence[str]) -> list[int | None]:
+        """Columns by name. Letter case and punctuation count only where they must."""
+        names = self.named().names if wanted else ()
+        exact = {name: column for column, name in enumerate(names)}
+        if all(name in exact for name in wanted):
+            return [exact[name] for name in wanted]
+        # No column answers to two names, or CD4+ would stand in for a missing CD4-.
+        free, taken = defaultdict(list), set(wanted)
+        for column, name in enumerate(names):
+            if name not in taken:
+                free[bare(name)].append(column)
+        alike = ([exact[name]] if name in exact else free.pop(bare(name), []) for name in wanted)
+        return [columns[0] if len(columns) == 1 else None for columns in alike]
+
+    def find(self, wanted: Sequence[str]) -> list[int]:
+        """Like `look_up`, for columns that must be there."""
+        found = self.look_up(wanted)
+        if None in found:
+            name, names, taken = wanted[found.index(None)], self.named().names, set(found)
+            free = [own for column, own in enumerate(names) if column not in taken]
+            close = difflib.get_close_matches(name, free, 1)
+            hint = f" Did you mean {close[0]}?" if close else ""
+            header = "Its columns are" if self.names else "It has no header, so its columns are"
+            raise InputError(
+                f"{self.source} has no column {name}.{hint} {header} {listing(names)}."
+            )
+        return [column for column in found if column is not None]
 
     def rows(self, index: Array) -> Self:
-        lines = index + 1 if self.lines is None else self.lines[index]
-        return replace(self, values=self.values[index], lines=lines)
+        return replace(self, values=self.values[index], places=self.row_places[index])
 
     def columns(self, chosen: Sequence[int]) -> Self:
         if list(chosen) == list(range(self.width)):
             return self
-        factors = set(self.factors)
+        factors, values, index = set(self.factors), self.values, np.array(chosen, int)
         return replace(
             self,
-            values=self.values.take(np.array(chosen, int), axis=1),
+            values=values.take(index, axis=1) if values.flags.c_contiguous else values[:, index],
             names=tuple(map(self.name, chosen)),
             levels={new: self.levels[old] for new, old in enumerate(chosen) if old in self.levels},
             factors=tuple(new for new, old in enumerate(chosen) if old in factors),
@@ -94,34 +115,39 @@ class Table:
         """The values that occur in a column, and each row's index into them, -1 if missing."""
         values = self.values[:, column]
         present = values == values
+        if column in self.levels:
+            words = self.levels[column]
+            codes = np.where(present, values, np.int64(len(words))).astype(int)
+            occurs = np.bincount(codes, minlength=len(words))[: len(words)] > 0
+            if occurs.all():
+                return list(words), np.where(present, codes, -1)
+            renumbered = np.append(np.cumsum(occurs) - 1, -1)
+            return [words[code] for code in np.flatnonzero(occurs).tolist()], renumbered[codes]
         occurring, inverse = np.unique(values[present], return_inverse=True)
         index = np.full(len(values), -1)
         index[present] = inverse
-        if column in self.levels:
-            return [self.levels[column][int(code)] for code in occurring], index
         return [int(v) if v % 1 == 0 else v for v in occurring.tolist()], index
 
-    def numbers(self, column: int, remedy: str) -> Array:
-        """A column as float64, reading its text as numbers."""
-        if column not in self.levels:
-            return self.values[:, column].astype(np.float64)
+    def cells(self, column: int) -> list[Label | None]:
         words, index = self.distinct(column)
-        numbers = [as_number(word) for word in words]
-        unread = np.array([number is None for number in numbers] + [False])[index]
-        if unread.any():
-            row = int(unread.argmax())
-            raise InputError(
-                f"{self.place(row, column)}: {words[index[row]]!r} is not a plain number. {remedy}"
-            )
-        return np.array([*numbers, np.nan])[index]
+        return list(map([*words, None].__getitem__, index.tolist()))
+
+    def with_gaps(self, spellings: Sequence[str]) -> Self:
+        """With the cells that are spelt so, or that hold such a number, as missing values."""
+        numbers = [n for n in map(as_number, spellings) if n is not None and n == n]
+        gaps = np.isin(self.values, numbers)
+        for column, words in self.levels.items():
+            codes = [k for k, w in enumerate(words) if w in spellings or as_number(w) in numbers]
+            gaps[:, column] = np.isin(self.values[:, column], codes)
+        return replace(self, values=np.where(gaps, np.nan, self.values)) if gaps.any() else self
 
 
 # A file's content by name: its tables, and for anything else a phrase that says what it is.
 Objects = dict[str, Table | str]
 
 
-def bare(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
+def default_names(width: int) -> tuple[str, ...]:
+    return tuple(f"V{column + 1}" for column in range(width))
 
 
 def text_column(cells: Iterable[Label | None]) -> Table:
@@ -131,6 +157,16 @@ def text_column(cells: Iterable[Label | None]) -> Table:
     return Table(np.array(codes, np.float64)[:, None], levels={0: tuple(seen)})
 
 
+def date_column(moments: Array) -> Table:
+    """A column of NumPy's dates as text: days alone, unless some have a time of day."""
+    distinct, index = np.unique(moments.astype("datetime64[s]"), return_inverse=True)
+    distinct = distinct[~np.isnat(distinct)]
+    days = distinct.astype("datetime64[D]")
+    words = np.datetime_as_string(days if (days == distinct).all() else distinct).tolist()
+    codes = np.where(index < len(words), index, np.nan).reshape(-1, 1)
+    return Table(codes, levels={0: tuple(word.replace("T", " ") for word in words)})
+
+
 def side_by_side(parts: Sequence[Table], names: Sequence[str] = ()) -> Table:
     levels: dict[int, tuple[Label, ...]] = {}
     factors: list[int] = []
@@ -138,8 +174,8 @@ def side_by_side(parts: Sequence[Table], names: Sequence[str] = ()) -> Table:
     for part in parts:
         levels |= {start + column: own for column, own in part.levels.items()}
         factors += [start + column for column in part.factors]
-        start += part.width
-    values = np.hstack([part.values for part in parts])
+        start += part.values.shape[1]
+    values = np.vstack([part.values.T for part in parts]).T  # each column in one piece
     return Table(values, unique_names(names), levels, tuple(factors))
 
 

@@ -7,31 +7,48 @@ from dataclasses import replace
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Label, Layout, Task
+from nnlab.core.dataset import Column, Label, Layout, Task
 from nnlab.core.errors import InputError
-from nnlab.data.cells import as_number, listing
-from nnlab.data.columns import Contents, check_finite, check_spelling, matching, ordered
-from nnlab.data.table import Table, bare
+from nnlab.data.cells import as_number, bare, is_gap, listing, name_words
+from nnlab.data.columns import check_finite
+from nnlab.data.levels import check_spelling, matching, ordered, typed
+from nnlab.data.quantities import describe_numbers, read_numbers
+from nnlab.data.roles import role_of
+from nnlab.data.table import Table
 
 _PLAIN_NAMES = {"label", "labels", "class", "target"}
 _LIKELY_NAMES = {"y", "outcome", "response", "species", "diagnosis"}
+USUAL_NAMES = tuple(sorted(_PLAIN_NAMES | _LIKELY_NAMES))
+# What people predict, and what they predict it from.
+_AMOUNTS = re.compile(
+    r"price|cost|rent|sales|revenue|profit|salary|wage|income|earnings|charges|fare|tip|value|"
+    r"amount|score|marks?|grade|rating|quality|yield|demand|consumption|strength|mpg|survived|churn"
+)
+_TRAITS = re.compile(
+    r"sex|gender|colou?r|side|city|town|region|state|country|district|location|zone|origin|"
+    r"neighbou?rhood|brand|make|season|weekday|day|month|department|occupation|education|embarked"
+)
 
 
 def infer_target(table: Table) -> int:
     """The one plain candidate: by its name, or as the only column of categories."""
     names = [bare(name) for name in table.named().names]
     candidates = {column for column, name in enumerate(names) if name in _PLAIN_NAMES}
+    rivals: list[int] = []
     if not candidates:
         likely = _LIKELY_NAMES - {"y"} if "z" in names else _LIKELY_NAMES
         candidates = {column for column, name in enumerate(names) if name in likely}
-        text = [c for c in table.levels if Contents(table, c).are_categories]
+        text = [column for column in table.levels if _holds_classes(table, column)]
         numbered = len({name.rstrip("0123456789") for name in names[1:]}) == 1 < len(names) - 1
-        if text == [table.width - 1] or (text == [0] and numbered):
-            candidates.add(text[0])
+        if (text == [table.width - 1] or (text == [0] and numbered)) and text[0] not in candidates:
+            rivals = [c for c in range(table.width) if _is_named(table.name(c), _AMOUNTS)]
+            rivals = [] if text[0] in rivals else rivals
+            if not (rivals or _is_named(table.name(text[0]), _TRAITS)):
+                candidates.add(text[0])
     if len(candidates) == 1:
         return candidates.pop()
     header = "Its columns are" if table.names else "It has no header, so its columns are"
-    example = table.name(max(candidates, default=table.width - 1))
+    example = table.name(max(candidates or rivals, default=table.width - 1))
     raise InputError(
         f"Which column of {table.source} is to be predicted? {header} "
         f"{listing(table.named().names, 30)}. Name it in the config, like this:\n"
@@ -39,22 +56,62 @@ def infer_target(table: Table) -> int:
     )
 
 
+def _is_named(name: str, words: re.Pattern[str]) -> bool:
+    return any(map(words.fullmatch, name_words(name)))
+
+
+def _holds_classes(table: Table, column: int) -> bool:
+    logical = all(str(word).lower() in {"true", "false"} for word in table.levels[column])
+    return logical or role_of(table, column) == "category"
+
+
+def unlabelled(y: Table) -> Array:
+    """For each row, whether a target is missing. Among numbers, a dash is a gap too."""
+    gaps = np.asarray((y.values != y.values).any(axis=1))
+    for column, words in y.levels.items():
+        dashes = [code for code, word in enumerate(words) if is_gap(word)]
+        if dashes and len(words) > len(dashes) + 1 and role_of(y, column) == "number":
+            gaps |= np.isin(y.values[:, column], dashes)
+    return gaps
+
+
 def is_one_hot(y: Table) -> bool:
-    values = y.values
-    return y.width > 1 and bool(np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all())
+    if y.width == 1 or any(role_of(y, column) != "number" for column in y.levels):
+        return False
+    values = _numbers(y, "Correct it, or check data.target.")
+    return bool(np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all())
 
 
-def from_one_hot(y: Table) -> Table:
-    """One column of labels: the names of the columns, or else their numbers from 0."""
-    if y.width == 1:
+def _numbers(y: Table, remedy: str, described: Sequence[Column] = ()) -> Array:
+    known = {column.name: column for column in described if column.role == "target"}
+    columns = (
+        known.get(y.name(c)) or describe_numbers(y, c, Column(y.name(c))) for c in range(y.width)
+    )
+    values = np.column_stack([read_numbers(y, c, each, remedy) for c, each in enumerate(columns)])
+    check_finite(replace(y, values=values))
+    return values
+
+
+def as_labels(y: Table) -> Table:
+    """One column of labels. One-hot columns give their names, or else their numbers from 0."""
+    if y.width > 1:
+        if not is_one_hot(y):
+            raise InputError(
+                f"{y.source}: classes need one column of labels, or one-hot columns. "
+                "For several numeric targets, set data.task: regression."
+            )
+        codes = _numbers(y, "").argmax(axis=1)[:, None]
+        levels: dict[int, tuple[Label, ...]] = {0: y.names} if y.names else {}
+        return replace(y, values=codes, names=(), levels=levels, factors=(0,))
+    check_finite(y)
+    if not (y.levels and y.all_text):
         return y
-    if not is_one_hot(y):
-        raise InputError(
-            f"{y.source}: classes need one column of labels, or one-hot columns. "
-            "For several numeric targets, set data.task: regression."
-        )
-    codes = y.values.argmax(axis=1)[:, None]
-    return replace(y, values=codes, names=(), levels={0: y.names} if y.names else {}, factors=(0,))
+    # In a file, where all is text, labels that spell numbers are numbers.
+    words, index = y.distinct(0)
+    labels = typed(words)
+    codes_of = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+    codes = np.array([codes_of[label] for label in labels])[index]
+    return replace(y, values=codes[:, None], levels={0: tuple(codes_of)})
 
 
 def infer_task(y: Table) -> tuple[Task, str]:
@@ -63,20 +120,21 @@ def infer_task(y: Table) -> tuple[Task, str]:
         if is_one_hot(y):
             return "classification", "the target is one-hot"
         return "regression", f"the target has {y.width} columns"
-    contents = Contents(y, 0)
-    if y.factors or (y.levels and not contents.are_numbers):
+    if y.factors or role_of(y, 0) != "number":
         return "classification", "the target holds categories"
-    numbers = y.numbers(0, "Correct it, or set data.task: classification.")
+    numbers = _numbers(y, "Correct it, or set data.task: classification.")
     values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    if (values % 1).any():
-        return "regression", "the target has fractions"
     called_labels = re.search(r"(?i)(labels?|class)\)?$", y.names[0] if y.names else y.source)
+    if (values % 1).any():
+        if called_labels and len(values) <= 12 and counts.min() >= 3:
+            return "classification", f"the target is called a label, and takes {len(values)} values"
+        return "regression", "the target has fractions"
     task: Task = "classification" if _are_codes(values, counts, called_labels) else "regression"
     return task, f"the target takes {len(values):,} whole values in {len(y):,} rows"
 
 
 def _are_codes(values: Array, counts: Array, called_labels: object) -> bool:
-    """Whether whole numbers stand for classes. Prices, ages and counts do not."""
+    """Whether whole numbers stand for classes. Prices, ages, marks and counts do not."""
     if len(values) <= 2:
         return True
     repeats = counts.mean()
@@ -85,19 +143,13 @@ def _are_codes(values: Array, counts: Array, called_labels: object) -> bool:
         return bool(numbered or (len(values) <= 100 and repeats >= 2))
     even = repeats >= 2 and counts.max() <= 3 * counts.min()
     few = len(values) <= (26 if numbered else 12) and np.abs(values).max() < 100 and repeats >= 3
-    return bool(few or (numbered and even))
+    return bool((numbered and even) or (few and not _is_a_curve(counts)))
 
 
-def check_complete(y: Table) -> None:
-    gaps = y.values != y.values
-    if gaps.any():
-        row, column = np.argwhere(gaps)[0]
-        count = int(gaps.any(axis=1).sum())
-        others = f", as in {count - 1:,} more rows" if count > 1 else ""
-        raise InputError(
-            f"{y.place(row, column)}: the target is missing{others}. Fill it in, or delete the row."
-        )
-    check_finite(y)
+def _is_a_curve(counts: Array) -> bool:
+    """Whether neighbouring values are about as common as each other, though far ones are not."""
+    roots = np.sqrt(counts)  # whose variance by chance is a quarter
+    return bool(len(counts) > 8 and np.mean(np.diff(roots) ** 2) < roots.var() > 0.5)
 
 
 def learn_classes(y: Table, declared: bool) -> tuple[Label, ...]:
@@ -111,7 +163,7 @@ def learn_classes(y: Table, declared: bool) -> tuple[Label, ...]:
     if not declared and y.levels and not y.factors:
         remedy = "If these are the classes, set data.task: classification."
         check_spelling(y, 0, remedy)
-        if Contents(y, 0).are_identifiers:
+        if role_of(y, 0) in {"identifier", "date"}:
             raise InputError(
                 f"{y.source}: the target has {len(labels):,} different texts in {len(y):,} rows, "
                 f"such as {labels[0]!r}. Check data.target. {remedy}"
@@ -120,15 +172,18 @@ def learn_classes(y: Table, declared: bool) -> tuple[Label, ...]:
 
 
 def encode_targets(y: Table, layout: Layout) -> tuple[Array, tuple[Label, ...]]:
-    """The `y` and `unseen` of `Rows`."""
+    """The `y` and `unseen` of `Rows`, from rows that all have their targets."""
     if layout.task == "regression":
         if y.width != len(layout.targets):
             raise InputError(f"{y.source} has {y.width} targets, not {len(layout.targets)}.")
         remedy = "Regression needs numbers: correct it, or check data.target."
-        values = np.column_stack([y.numbers(column, remedy) for column in range(y.width)])
-        check_complete(replace(y, values=values))
+        values = _numbers(y, remedy, layout.described)
+        if np.isnan(values).any():
+            row, column = np.argwhere(np.isnan(values))[0]
+            raise InputError(f"{y.place(row, column)}: the target is no number. {remedy}")
         return values, ()
-    check_complete(y := from_one_hot(y))
+    y = as_labels(y) if y.width > 1 else y
+    check_finite(y)
     labels, index = y.distinct(0)
     codes = matching(labels, layout.classes)
     if all(code is None for code in codes):

@@ -8,7 +8,8 @@ import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
-from nnlab.data.loading import read_inputs, read_labelled
+from nnlab.core.progress import Progress, silent
+from nnlab.data.new_rows import read_labelled, read_new_rows
 from nnlab.experiment.predictor import Predicted, Predictor
 from nnlab.scores.details import baseline_scores, detailed_scores, headline, output_names
 from nnlab.scores.metrics import Scores
@@ -19,8 +20,9 @@ from nnlab.storage.model_file import read_model
 class Run:
     """A run's folder (`path`), its figures (`report`) and its model.
 
-    Inputs are raw data: an array, a data frame, a file, the name of a set, or image files.
-    The run applies its own scaling and features.
+    Inputs are raw data: an array, a data frame, a file, the name of a set, or pictures.
+    The run applies its own scaling and features. There is one result for each row, and a row of a
+    file that is blank or no data gets NaN or, for a label, None.
     """
 
     def __init__(self, path: Path) -> None:
@@ -34,17 +36,15 @@ class Run:
     def predictor(self) -> Predictor:
         return read_model(self.path / "model.npz", Predictor)
 
-    def apply(self, x: Any, *, keep_outputs: bool = False) -> Predicted:
-        rows = read_inputs(x, self.predictor.layout)
-        return self.predictor.predict(rows, keep_outputs=keep_outputs)
-
     def outputs(self, x: Any) -> Array:
         """A network's probabilities, or an SVM's decision values for each pair of classes."""
-        return self.apply(x, keep_outputs=True).outputs
+        rows = read_new_rows(x, self.predictor.layout)
+        return rows.spread(self.predictor.predict(rows.x, keep_outputs=True).outputs)
 
     def probabilities(self, x: Any) -> Array:
         """(rows, classes), calibrated, in the order of `report["data"]["outputs"]`."""
-        return self.probabilities_of(self.apply(x))
+        rows = read_new_rows(x, self.predictor.layout)
+        return rows.spread(self.probabilities_of(self.predictor.predict(rows.x)))
 
     def probabilities_of(self, predicted: Predicted) -> Array:
         if self.report["task"] == "regression":
@@ -59,18 +59,19 @@ class Run:
     def predict(self, x: Any) -> Array:
         """Labels as the data spells them, or values: (rows,), or (rows, targets) for several."""
         layout = self.predictor.layout
-        decided = self.apply(x).y
+        rows = read_new_rows(x, layout)
+        decided = self.predictor.predict(rows.x).y
         if layout.task == "classification":
-            return np.array(layout.classes).take(decided)
-        return decided[:, 0] if decided.shape[1] == 1 else decided
+            return rows.spread(np.array(layout.classes).take(decided), None)
+        return rows.spread(decided[:, 0] if decided.shape[1] == 1 else decided)
 
-    def evaluate(self, data: Path | str) -> Scores:
-        """The scores on a labelled file or named set, in the form of `report["test"]`.
+    def evaluate(self, data: Any, progress: Progress = silent) -> Scores:
+        """The scores on labelled data, in the form of `report["test"]`.
 
         `baseline` and `headline` are added, as in the report.
         """
         layout, baseline = self.predictor.layout, self.predictor.rule.baseline
-        rows = read_labelled(data, layout)
+        rows = read_labelled(data, layout, progress)
         scored, names = self.predictor.scored(rows), output_names(layout, rows.unseen)
         scores = detailed_scores(scored, names)
         if baseline is not None:

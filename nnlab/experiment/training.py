@@ -34,7 +34,7 @@ log = logging.getLogger("nnlab")
 def train(config: Config, out: Path, progress: Progress = silent) -> Path:
     seconds: dict[str, float] = {}
     with _timed(seconds, "load"):
-        dataset = load_dataset(config.data, config.seed)
+        dataset = load_dataset(config.data, config.seed, progress)
     threshold_of(config, dataset.layout)  # a wrong one is refused before any work
     bench = Workbench(training_set(dataset, config), memory_budget(config.memory), many=False)
     with new_run_folder(out, f"{dataset.name}-{config.model.type}") as folder:

@@ -33,7 +33,9 @@ def write_run(folder: Path, record: Record) -> None:
     write_arrays(folder / "model.npz", record.model)
     write_atomically(folder / "config.yaml", to_yaml(record.config))
     if dataset.test is not None and record.test is not None:
-        predictions = predictions_csv(dataset.test, record.test.y, dataset.layout)
+        predictions = predictions_csv(
+            dataset.test, record.test.y, dataset.layout, dataset.source_unit
+        )
         write_atomically(folder / "predictions.csv", predictions)
     if record.history:
         keys = list({key: None for epoch in record.history for key in epoch})
@@ -93,9 +95,14 @@ def _scores(record: Record, mistakes: Array) -> dict[str, Any]:
     if record.test and dataset.test:
         scores["test"] = test = detailed_scores(record.test, names)
         if record.test.are_classes:
-            truth, y = record.test.truth, record.test.y
+            truth, y, sources = record.test.truth, record.test.y, dataset.test.sources
             test["mistakes"] = [
                 {"row": row + 1, "truth": names[truth[row]], "prediction": names[y[row]]}
+                | (
+                    {}
+                    if sources is None
+                    else {"source": _source(sources[row], dataset.source_unit)}
+                )
                 for row in mistakes
             ]
         new = record.test.take(~copied_from(dataset.train.x, dataset.test.x))
@@ -105,6 +112,10 @@ def _scores(record: Record, mistakes: Array) -> dict[str, Any]:
         if new:
             judged, part = new, "test"
     return scores | {"headline": {"set": part, **headline(judged, baseline)}}
+
+
+def _source(place: object, unit: str) -> str:
+    return str(place) if unit == "file" else f"{unit} {place}"
 
 
 def _surest_mistakes(record: Record) -> Array:

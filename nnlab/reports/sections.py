@@ -62,10 +62,12 @@ def confusion_table(scores: Mapping[str, Any] | None) -> Table | None:
 
 def mistakes_table(report: Report) -> Table | None:
     mistakes = (report["test"] or {}).get("mistakes", [])
-    rows = [[each["row"], each["truth"], each["prediction"]] for each in mistakes]
-    return (
-        Table(["Test row", "True", "Predicted"], rows, "Most confident mistakes") if rows else None
-    )
+    rows = [[mistake_source(each), each["truth"], each["prediction"]] for each in mistakes]
+    return Table(["Source", "True", "Predicted"], rows, "Most confident mistakes") if rows else None
+
+
+def mistake_source(mistake: dict[str, Any]) -> str:
+    return str(mistake.get("source", f"test row {mistake['row']}"))
 
 
 def weights_table(report: Report, limit: int) -> Table | None:

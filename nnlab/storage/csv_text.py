@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+# Such as +ve, -5 kg or +/-. Without brackets, operators or a cell's name, nothing can be run.
+_HARMLESS = re.compile(r"[-+/]+|[-+](?!.*[^\W\d]\d)[\w .%]+")
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -21,7 +23,8 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _csv_cell(value: object) -> object:
     if isinstance(value, str):
         bare = value.strip()
-        if len(bare) > 1 and bare[0] in "=+-@" and not NUMBER.fullmatch(bare):
+        is_safe = len(bare) < 2 or NUMBER.fullmatch(bare) or _HARMLESS.fullmatch(bare)
+        if bare.startswith(("=", "+", "-", "@")) and not is_safe:
             value = "'" + value  # how a spreadsheet is told that a cell is text
         return value.replace("\r\n", "\n").replace("\r", "\n")  # a lone \r would go unquoted
     return json.dumps(value) if isinstance(value, list | tuple | dict) else value

@@ -27,11 +27,13 @@ def columns_csv(columns: Columns) -> str:
     return csv_text(list(columns), zip(*columns.values(), strict=True))
 
 
-def predictions_csv(rows: Rows, predicted: Array, layout: Layout) -> str:
+def predictions_csv(rows: Rows, predicted: Array, layout: Layout, source_unit: str) -> str:
+    """The last column, `line`, `row` or `file`, says where each row came from."""
     return columns_csv(
         {
             **label_columns("prediction", predicted, layout),
             **label_columns("truth", rows.y, layout, rows.unseen),
+            **({} if rows.sources is None else {source_unit: rows.sources.tolist()}),
         }
     )
 
@@ -50,8 +52,12 @@ def read_columns(path: Path, dtype: type) -> tuple[list[str], Array]:
 def read_predictions(folder: Path, task: str, rows: int) -> tuple[Array, Array]:
     """The predicted and the true values, each (rows, outputs); labels come as text."""
     path = folder / "predictions.csv"
-    header, cells = read_columns(path, float if task == "regression" else object)
-    if len(cells) != rows or len(header) % 2:
+    header, cells = read_columns(path, object)
+    cells = cells[:, [name.startswith(("prediction", "truth")) for name in header]]
+    try:
+        predicted, truth = np.hsplit(cells.astype(float) if task == "regression" else cells, 2)
+    except ValueError as error:
+        raise damaged(path) from error
+    if len(cells) != rows or not cells.size:
         raise damaged(path)
-    predicted, truth = np.hsplit(cells, 2)
     return predicted, truth

@@ -83,7 +83,7 @@ class _Sweep:
             raise InputError(f"workers is {workers}, but must be at least 1.")
         self.plan, self.workers, self.progress = plan, workers, progress
         began = time.perf_counter()
-        self.dataset = load_dataset(plan.shared.data, plan.shared.seed)
+        self.dataset = load_dataset(plan.shared.data, plan.shared.seed, progress)
         self.training = training_set(self.dataset, plan.shared)  # all that a trial can see
         self.judge = Judge(plan, self.training)
         self.loading = time.perf_counter() - began

@@ -22,18 +22,18 @@ def test_a_second_load_imports_no_parser(load):
 from nnlab.config.data import Data
 from nnlab.data.loading import load_dataset
 print([len(load_dataset(Data(path=name), 0).train) for name in ("mnist.small", "iris")])
-print({"rdata", "pandas", "scipy", "PIL"} & set(sys.modules))"""
+print({"rdata", "pandas", "scipy", "PIL", "pyarrow"} & set(sys.modules))"""
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert printed.splitlines() == ["[4000, 120]", "set()"]
 
 
 def test_a_change_of_equal_size_and_time_is_seen(write):
-    path = write("a,b\n1,2\n")
+    path = write("a,b\n2,1\n")
     before = path.stat()
     read_file(path)
-    write("a,b\n1,3\n")
+    write("a,b\n3,1\n")
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert read_file(path)[""].values.tolist() == [[1, 3]]
+    assert read_file(path)[""].cells(0) == [3]
 
 
 def test_a_damaged_or_unwritable_cache_costs_only_time(load, cache_folder, write, monkeypatch):

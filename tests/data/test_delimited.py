@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 from nnlab.core.errors import InputError
 from nnlab.data.readers import delimited
+from nnlab.data.readers.hints import Hints
 
 IRIS = (Path(__file__).parents[2] / "data" / "iris.csv").read_text().replace('"', "")
 HEAD, *BODY = IRIS.splitlines()
@@ -41,6 +42,20 @@ AS_SAVED = {
     "write.csv": "\n".join(['"",' + HEAD, *NUMBERED]),
     "write.table": "\n".join([HEAD, *NUMBERED]),
     "read and written again": "\n".join(["X," + HEAD, *NUMBERED]),
+    "utf-16": IRIS.replace(",", "\t").encode("utf-16"),
+    "aligned, with a tab": re.sub(",(?=[a-z])", "\t", "\n".join(BODY)).replace(",", "   "),
+    "runs of tabs": IRIS.replace(",", "\t").replace("\t3\t", "\t\t3\t"),
+    "savetxt": "# " + IRIS.replace(",", " "),
+    "quotes after spaces": re.sub(r",([a-z]+)\n", r', "\1"\n', IRIS),
+    "units row": "\n".join([HEAD, "cm,cm,cm,cm,", *BODY]),
+    "units in cells": "\n".join([HEAD, *(line.replace(",", " cm,") for line in BODY)]),
+    "group names above": "Sepal,Sepal,Petal,Petal,Flower\n" + IRIS,
+    "two files joined": "\n".join([HEAD, *BODY[:70], HEAD, *BODY[70:]]),
+    "total": IRIS + "Total,458.6,563.7,179.9,\n",
+    "total without a name": IRIS + "876.5,458.6,563.7,179.9,\n",
+    "footnotes": IRIS + "\nSource: Anderson, 1935\nMeasured in Quebec\n",
+    "padded footnote": IRIS + "Source: Anderson (1935),,,,\n",
+    "counter": "\n".join(["Specimen," + HEAD, *NUMBERED]),
     "id column": "\n".join(["Id," + HEAD, *NUMBERED]),
 }
 
@@ -60,17 +75,17 @@ def with_line_5(line):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (IRIS.replace("setosa", "sétosa").encode("cp1252"), "code page.*CSV UTF-8"),
-        (IRIS.encode("utf-16"), "UTF-16"),
         (with_line_5("1,2,3,setosa"), "line 5 has 4 cells"),
         (with_line_5("1,2,3,4,5,setosa"), "line 5 has 6 cells"),
-        (with_line_5('1,2,3,4,"setosa'), "quotation mark follows line 4"),
-        (with_line_5("1,2,3,4,"), "line 5, column Species: the target is missing"),
+        (with_line_5('1,2,3,4,"setosa'), "line 5 has a stray quotation mark"),
+        (with_line_5("see below"), "line 5 has 1 cells"),
+        (IRIS + "5.1,3", "line 152 has 2 cells"),
+        ("5.1,3\n" + "\n".join(BODY), "line 1 has 2 cells"),
         (with_line_5("1,inf,3,4,setosa"), "line 5, column Sepal.Width: the value is infinite"),
         (with_line_5("1,2 cm,3,4,setosa"), "line 5, column Sepal.Width: '2 cm'"),
         (with_line_5("1,2,3,4,Setosa"), "line 5.*letter case"),
         (with_line_5("1,2,3,4,setosa."), "line 5.*punctuation"),
-        (GERMAN.replace("5,1", "1.250", 1), "1.250 may or may not be thousands"),
+        (GERMAN.replace("5,1", "1.250", 1), "'1.250' may or may not be thousands"),
         ("a\tlabel\n1,250\tx\n2,500\ty\n", "line 2, column a: '1,250'.*thousands"),
         ("\n".join([HEAD, *BODY[:50]]), "every training row has the class 'setosa'"),
         ("1,2,3\n4,5,6\n", "no header.*V1, V2, V3"),
@@ -117,7 +132,7 @@ def test_text_that_first_appears_in_a_later_block(load, write):
 def test_what_the_csv_module_writes_is_read_back(rows, separator):
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("number", "text"), *rows])
-    table = delimited.read_delimited(text.getvalue().encode())[""]
+    table = delimited.read_delimited(text.getvalue().encode(), Hints())[""]
     words, index = table.distinct(1)
     assert_array_equal(table.values[:, 0], [number for number, _ in rows])
     assert [words[i] for i in index] == [word for _, word in rows]

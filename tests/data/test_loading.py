@@ -104,13 +104,13 @@ def test_test_rows_do_not_touch_the_training_side(load):
 
 
 def test_levels_come_from_the_training_side_of_a_drawn_split(load):
-    frame = pd.DataFrame({"a": np.arange(60), "colour": "red", "label": Y})
-    frame.loc[load(frame).test.x[:, 0], "colour"] = "blue"
+    frame = pd.DataFrame({"a": X[:, 0], "colour": "red", "label": Y})
+    frame.loc[load(frame).test.sources - 1, "colour"] = "blue"
     assert load(frame).layout.categories == {1: ("red",)}
 
 
-def test_images_stay_bytes_whatever_the_test_rows_hold(load):
-    pixels = RANDOM.integers(0, 256, (60, 784))
+def test_images_stay_bytes_whatever_the_test_rows_hold(load, digits):
+    pixels = digits[0][:60].astype(int)
     dataset = load(x_train=pixels, y_train=Y, x_test=pixels + 0.5, y_test=Y)
     assert_array_equal(dataset.train.x, pixels.astype(np.uint8), strict=True)
     assert_array_equal(dataset.test.x, pixels + 0.5)
@@ -192,10 +192,6 @@ def test_a_target_among_the_inputs_is_left_out(labels, load):
     assert dataset.layout.columns == ("a",)
     assert "as the target: y" in dataset.notes[0]
     assert load(x=frame, y=frame["y"][::-1]).layout.columns == ("a", "y")
-
-
-def test_testing_on_the_training_rows_is_stated(load):
-    assert "The test rows are the training rows" in load("iris", test="iris").notes[-1]
 
 
 def test_a_target_named_twice_counts_once(load):

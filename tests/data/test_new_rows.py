@@ -5,10 +5,14 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from nnlab.core.errors import InputError
-from nnlab.data.loading import read_inputs, read_labelled
+from nnlab.data.new_rows import read_labelled, read_new_rows
 
 COLOUR = np.random.default_rng(0).integers(0, 256, (4, 6, 8, 3), dtype=np.uint8)
 FLAT = COLOUR.transpose(0, 3, 1, 2).reshape(4, -1)
+
+
+def read_inputs(source, layout):
+    return read_new_rows(source, layout).x
 
 
 @pytest.fixture
@@ -28,8 +32,9 @@ def test_columns_are_matched_by_name_and_no_row_is_dropped(layout, write):
 
 
 def test_a_gap_in_a_single_column_is_a_row(load, write):
-    rows = read_inputs(write('speed\n4\n\n""\n7\n\n'), load("cars").layout)
-    assert_array_equal(rows[:, 0], [4, np.nan, np.nan, 7])
+    rows = read_new_rows(write("speed\n4\n\nNA\n7\n\n"), load("cars").layout)
+    assert_array_equal(rows.x[:, 0], [4, np.nan, 7])
+    assert rows.is_data.tolist() == [True, False, True, True]
 
 
 def test_a_missing_column_is_named(layout, write):
@@ -40,7 +45,7 @@ def test_a_missing_column_is_named(layout, write):
 def test_labels_may_be_blank_for_prediction_but_not_for_scoring(layout, write):
     path = write("a,colour,b,label\n1,red,2,\n")
     assert read_inputs(path, layout).tolist() == [[1, 1, 2]]
-    with pytest.raises(InputError, match="line 2, column label"):
+    with pytest.raises(InputError, match="label is blank in every row"):
         read_labelled(path, layout)
     with pytest.raises(InputError, match="no labels"):
         read_labelled(write("a,colour,b\n1,red,2\n"), layout)
@@ -104,14 +109,4 @@ def test_blank_rows_are_not_skipped_silently(layout, write, caplog):
     read_inputs(write('a,colour,b,note\n1,red,2,"two\nlines"\n3,red,4,"and\nmore"\n\n'), layout)
     assert not caplog.text
     assert len(read_inputs(write("a,colour,b\n1,red,2\n,,\nNA,,\n3,red,4\n"), layout)) == 3
-    assert "blank rows get no prediction (line 3)" in caplog.text
-
-
-def test_pixels_on_another_scale_get_a_warning(images, load, caplog):
-    for usual in (COLOUR, COLOUR / 3, 0 * COLOUR):
-        read_inputs(usual, images)
-    assert not caplog.text
-    read_inputs(COLOUR / 255, images)
-    assert "training images go up to 255" in caplog.text
-    read_inputs(COLOUR, load(x=COLOUR / 255, y=[0, 1, 0, 1], test=None).layout)
-    assert "has pixels up to 255" in caplog.text
+    assert "gets an empty prediction (line 3)" in caplog.text

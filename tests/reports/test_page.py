@@ -62,7 +62,7 @@ def test_a_network_shows_its_curves_mistakes_and_weights(tmp_path):
     page = Page(make_run(tmp_path, [0, 0], [0, 1], classes="ab", history=history, first_layer=unit))
     assert {"train", "validation", "Epoch", "0.1"} <= words(page.images["Loss by epoch"])
     pixels = np.random.default_rng(0).integers(256, size=(2, 4, 4), dtype=np.uint8)
-    np.testing.assert_array_equal(Image.open(content(page.images["Test row 2"])), pixels[1])
+    np.testing.assert_array_equal(Image.open(content(page.images["test row 2"])), pixels[1])
     np.testing.assert_array_equal(
         Image.open(content(page.images["Unit 1"])), [[0, 128], [191, 255]]
     )

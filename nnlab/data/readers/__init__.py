@@ -1,37 +1,37 @@
 """File formats. A reader turns a file's bytes into named tables; add one to `_FORMATS`."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from nnlab.core.errors import InputError
 from nnlab.data import cache
-from nnlab.data.readers.arrays import read_npy, read_npz
-from nnlab.data.readers.delimited import read_delimited
+from nnlab.data.readers.hints import Hints
 from nnlab.data.readers.packing import check_size, unpacked
 from nnlab.data.table import Objects, Table
 
-
-def _read_r(content: bytes) -> Objects:
-    from nnlab.data.readers.r_objects import read_r  # rdata is slow to import
-
-    return read_r(content)
-
-
-# How the unpacked content begins, and its reader. The name of a file decides nothing.
-_FORMATS: dict[bytes, Callable[[bytes], Objects]] = {
-    rb"RD[XA][23]\r?\n|X\n\0|A\r?\n[23]\r?\n\d{6}\r?\n": _read_r,
-    rb"PK\x03\x04": read_npz,
-    rb"\x93NUMPY": read_npy,
+# How the unpacked content begins, and its reader, which is imported only if it has to run.
+# The name of a file decides nothing.
+_FORMATS = {
+    rb"RD[XA][23]\r?\n|X\n\0|A\r?\n[23]\r?\n\d{6}\r?\n": "r_objects.read_r",
+    rb"(?s)PK\x03\x04.{26}[^\0]{0,200}?\.npy|\x93NUMPY": "arrays.read_numpy",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbooks.read_workbook",
+    rb"PAR1\x15": "parquet.read_parquet",
+    rb"MATLAB \d\.\d MAT-file": "matlab.read_matlab",
+    rb"(?i)(\xef\xbb\xbf)?(\s*+%.*+)*+\s*+@relation": "arff.read_arff",
+    rb"(\s*+#.*+)*+(\s*+[-+.\de]++(?=\s*\n))*+\s*+[-+.\de]++( qid:\d+)?[ \t]++"
+    rb"(?!(\d\d?:[0-5]\d\s+[^\s:]+\s))(\d++:[-+.\deE]++[ \t]*+)++(#|\r?\n|$)": "libsvm.read_libsvm",
 }
-_TEXT_IS_WRONG_FOR = {".rdata", ".rda", ".rds", ".npz", ".npy", ".xls", ".parquet"}
+_TEXT = "delimited.read_delimited"
+_TEXT_IS_WRONG_FOR = {".rdata", ".rda", ".rds", ".npz", ".npy", ".xlsx", ".parquet", ".mat"}
 
 
-def read_file(path: Path) -> Objects:
+def read_file(path: Path, hints: Hints = Hints()) -> Objects:  # noqa: B008 - it is frozen
     try:
         check_size(path.stat().st_size)
-        objects = _read(path.read_bytes(), path.suffix.lower())
+        objects = _read(path.read_bytes(), path.suffix.lower(), hints)
     except InputError as error:
         raise InputError(f"Cannot read {path}: {error}") from None
     except OSError as error:
@@ -44,20 +44,27 @@ def read_file(path: Path) -> Objects:
     }
 
 
-def _read(content: bytes, suffix: str) -> Objects:
+def _read(content: bytes, suffix: str, hints: Hints) -> Objects:
     try:
-        start = unpacked(content).read(64)
-        reader = next((read for magic, read in _FORMATS.items() if re.match(magic, start)), None)
+        start = unpacked(content).read(2**16)
+        reader = next((name for magic, name in _FORMATS.items() if re.match(magic, start)), _TEXT)
         if not start:
             raise InputError("it is empty.")
         if re.match(rb"(?i)\s*<(!doctype|html)|version https://git-lfs", start):
             raise InputError("it is a web page or a Git LFS pointer, not data. Download it again.")
-        if reader is None and suffix in _TEXT_IS_WRONG_FOR:
-            raise InputError("it is not an R, CSV or NumPy file. Save it as one of these.")
-        if reader in {read_npy, read_npz}:  # as fast as the cache
-            return reader(content)
-        return cache.remembered(content, reader or read_delimited)
+        if reader == _TEXT and suffix in _TEXT_IS_WRONG_FOR:
+            raise InputError(f"it is not the {suffix} file that its name says. Save it again.")
+        # Only text is open to interpretation, so other files share one entry in the cache.
+        module, function = reader.split(".")
+        key = "" if module in {"r_objects", "parquet", "matlab"} else repr(hints)
+        read = partial(_run, module, function, content, hints)
+        return read() if module == "arrays" else cache.remembered(content, key, read)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # the parsers raise every kind of exception on damaged input
         raise InputError("it is damaged or cut short. Save or download it again.") from error
+
+
+def _run(module: str, function: str, content: bytes, hints: Hints) -> Objects:
+    objects: Objects = getattr(import_module(f"{__name__}.{module}"), function)(content, hints)
+    return objects

@@ -8,21 +8,22 @@ from typing import Any
 import numpy as np
 
 from nnlab.core.errors import InputError
+from nnlab.data.readers.hints import Hints
 from nnlab.data.readers.packing import check_size
-from nnlab.data.table import Objects, Table, side_by_side, text_column, unique_names
+from nnlab.data.table import Objects, Table, date_column, side_by_side, text_column, unique_names
 
 
 def from_python(given: Any, source: str) -> Table:
     """Numeric arrays are used as they are, without a copy."""
     try:
-        return replace(_table(given), source=source)
+        return replace(as_table(given), source=source)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"{source} is not rows of numbers or text, all of one length ({error})."
         ) from None
 
 
-def _table(given: Any) -> Table:
+def as_table(given: Any) -> Table:
     if hasattr(given, "iloc"):
         return _frame(given) if given.ndim == 2 else _series(given)
     if hasattr(given, "toarray"):  # sparse
@@ -33,14 +34,18 @@ def _table(given: Any) -> Table:
         values = given.astype(float if values.dtype.kind in "biuf" else object).filled(np.nan)
     elif values.dtype.kind == "U" and not isinstance(given, np.ndarray):
         values = np.array(given, object)  # keeps the numbers in a list of mixed rows
-    if values.ndim == 0 or values.dtype.kind not in "biufOUST":
+    if values.ndim == 0 or values.dtype.kind not in "biufMOUST":
         raise ValueError(f"it holds {values.dtype} in {values.ndim} dimensions")
     values = values[:, None] if values.ndim == 1 else values
     if values.dtype.kind == "b":
         logical = values.shape[1:] == (1,)
         return Table(values.view(np.uint8), levels={0: (False, True)} if logical else {})
+    if values.shape[1:] == (1,) and values.dtype.kind in "iu" and values.max(initial=0) > 2**53:
+        return text_column(values[:, 0].tolist())  # codes that a float would merge
     if values.dtype.kind in "iuf":
         return Table(values)
+    if values.dtype.kind == "M":
+        return side_by_side([date_column(column) for column in values.T])
     if values.ndim > 2:
         return Table(values.astype(np.float64))
     return side_by_side([_cells(column.tolist()) for column in values.T])
@@ -49,8 +54,7 @@ def _table(given: Any) -> Table:
 def _cells(cells: list[Any]) -> Table:
     present = [None if cell is None or cell != cell else cell for cell in cells]
     kinds = {type(cell) for cell in present} - {type(None)}
-    if kinds & {list, tuple, dict, np.ndarray}:
-        raise ValueError("a cell holds several values")
+    _check_single(kinds)
     if kinds == {bool}:
         return text_column(present)
     if all(issubclass(kind, int | float | np.number) for kind in kinds):
@@ -59,13 +63,24 @@ def _cells(cells: list[Any]) -> Table:
     return text_column(None if cell is None else str(cell) for cell in texts)
 
 
+def _check_single(kinds: set[type]) -> None:
+    if kinds & {list, tuple, dict, np.ndarray}:
+        raise ValueError("a cell holds several values")
+
+
 def _series(series: Any) -> Table:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
-        table = _table(series.to_numpy())
+    if getattr(series.dtype, "tz", None):
+        series = series.dt.tz_localize(None)
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biufM":
+        table = as_table(series.to_numpy())
     else:
-        cells = series.astype(object).where(series.notna(), None).tolist()
-        declared = series.dtype.name == "category"
-        table = replace(text_column(cells), factors=(0,)) if declared else _cells(cells)
+        if series.dtype == object:
+            _check_single(set(map(type, series)))
+        index, distinct = series.factorize()
+        declared, cells = series.dtype.name == "category", distinct.tolist()
+        labels = (cell if isinstance(cell, int | float) else str(cell) for cell in cells)
+        table = replace(text_column(labels), factors=(0,)) if declared else _cells(cells)
+        table = replace(table, values=np.append(table.values, np.nan)[index, None])
     return replace(table, names=(series.name,) if isinstance(series.name, str) else ())
 
 
@@ -78,20 +93,15 @@ def _frame(frame: Any) -> Table:
     return side_by_side(parts, () if numbered else names)
 
 
-def read_npy(content: bytes) -> Objects:
-    return {"": _table(np.load(io.BytesIO(content)))}
-
-
-def read_npz(content: bytes) -> Objects:
-    members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-    if not all(member.filename.endswith(".npy") for member in members):
-        raise InputError("it is a workbook or a zip archive. Save or unpack the table as CSV.")
-    check_size(sum(member.file_size for member in members))
+def read_numpy(content: bytes, hints: Hints) -> Objects:
+    if not content.startswith(b"PK"):
+        return {"": as_table(np.load(io.BytesIO(content)))}
+    check_size(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
     objects: Objects = {}
     with np.load(io.BytesIO(content)) as arrays:
         for name in arrays:
             try:
-                objects[name] = _table(arrays[name])
+                objects[name] = as_table(arrays[name])
             except ValueError:
                 objects[name] = "not a plain array. Save it as numbers, or with .astype(str)"
     return objects

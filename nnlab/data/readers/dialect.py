@@ -1,133 +1,80 @@
-"""How a CSV file is laid out, judged from its first lines."""
+"""How a text file parts its cells, judged from its first lines."""
 
 import csv
+import io
 import re
-from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from nnlab.core.errors import InputError
-from nnlab.data.cells import as_number
+from nnlab.data.readers.header import Record, Row, is_blank, is_value, known_names, usual_length
+from nnlab.data.readers.hints import Hints
 
-_SEPARATORS = "\t;,| "  # of two that fit equally, the earlier
-DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ",."}
-
-Row = list[str]
+_SEPARATORS = "\t;,| "  # of two that fit equally, the earlier. A space stands for any white space
+_TWO_NUMBERS = re.compile(r"(?!\d{1,3} \d{3}\b) *-?\d[\d.]* +-?\.?\d[\d.]*( |$)")  # not 1 234
 
 
-@dataclass(frozen=True)
-class Dialect:
-    separator: str
-    skipped: int  # rows, blank ones apart, before the data
-    names: Row  # none without a header
-    width: int
-    decimal_comma: bool
+def records(
+    text: bytes, separator: str, *, strict: bool = True, quote: str = '"'
+) -> Iterator[Record]:
+    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="\n")
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(
+        lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield Record(line, reader.line_num, cells)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(f"line {line} has a stray quotation mark. Remove or close it.") from None
 
 
-def is_blank(row: Row) -> bool:
-    return not (row and row[0].strip()) and not "".join(row).strip()
+def first_records(text: bytes, separator: str) -> list[Record]:
+    """Those in about 32 kB, and a dozen at least."""
+    end = 0
+    for _ in range(12):
+        end = text.find(b"\n", end) + 1 or len(text)
+    end = text.find(b"\n", max(end - 1, 2**15)) + 1 or len(text)
+    found: list[Record] = []
+    with suppress(InputError):  # the wrong separator, or a fault that the full reading reports
+        found.extend(records(text[:end], separator, strict=False))
+    return found[:-1] if end < len(text) and len(found) > 1 else found
 
 
-def sniff(lines: list[str]) -> Dialect:
-    split = {separator: _split(lines, separator) for separator in _SEPARATORS}
-    separator = max(split, key=lambda each: _fit(split[each]) * (0.6 if each == " " else 1))
-    rows = split[separator]
-    if not rows:
-        raise InputError("it has no rows.")
-    length = _usual_length(rows)
-    # A separator at the end of every line makes no column.
-    width = max(_extent(row) for row in rows if len(row) == length)
-    start, has_header = _start(rows, width)
-    names = rows[start][: _extent(rows[start])] if has_header else []
-    body = rows[start + has_header :]
-    if body and len(rows[start]) == width - 1 and names and _are_distinct(body):
-        names = ["", *names]  # R's write.table gives the row names no heading
-    width = max(width, len(names))
-    if names:
-        names += [""] * (min(width, len(rows[start])) - len(names))
-        width = len(names)
-    return Dialect(separator, start + has_header, names, width, _has_decimal_comma(body, separator))
+def find_separator(text: bytes, hints: Hints) -> str:
+    def merit(separator: str) -> tuple[int, float]:
+        rows = [each.cells for each in first_records(text, separator) if not is_blank(each.cells)]
+        named = max((known_names(row, hints) for row in rows[:12]), default=0)
+        return named, _fit(rows, separator) if rows else 0
+
+    return max(_SEPARATORS, key=merit)
 
 
-def _split(lines: list[str], separator: str) -> list[Row]:
-    rows = []
-    with suppress(csv.Error):  # the wrong separator, or a fault that the full reading reports
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-            rows += [] if is_blank(row) else [row]
-    return rows
-
-
-def _usual_length(rows: list[Row]) -> int:
-    return Counter(map(len, reversed(rows))).most_common(1)[0][0]
-
-
-def _fit(rows: list[Row]) -> float:
+def _fit(rows: list[Row], separator: str) -> float:
     """The share of rows that have the usual number of cells, if that is more than one."""
-    if not rows or (length := _usual_length(rows)) == 1:
-        return 0.01 if rows else 0
-    return sum(len(row) in {length, max(length - 1, 2), length + 1} for row in rows) / len(rows)
-
-
-def _extent(row: Row) -> int:
-    return next(length for length in range(len(row), 0, -1) if row[length - 1].strip())
-
-
-def _are_distinct(body: list[Row]) -> bool:
-    first = {row[0] for row in body}
-    return len(first) == len(body) and not any(re.fullmatch(r"-?\d*[.,]\d+", c) for c in first)
-
-
-def _is_number(cell: str) -> bool:
-    return as_number(cell.replace(",", ".")) is not None
-
-
-def _start(rows: list[Row], width: int) -> tuple[int, bool]:
-    """The first row of the table, below any titles, and whether that row is a header."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:30]]
-    enough = max(width - 1, min(width, 2))
-    full = next((place for place, count in enumerate(filled) if count >= enough), 0)
-    below = rows[full + 1 :]
-    may_be_title = filled[full] < width or rows[full][0].startswith("# ")
-    if may_be_title and len(below) > 1 and _extent(below[0]) == width:
-        # A title with separators in it is nearly full too, but has the header below it.
-        words = not any(map(_is_number, below[0]))
-        full += words and any(map(_is_number, below[1])) and _is_header(below[0], below[1:])
-    if _is_header(rows[full], rows[full + 1 :]):
-        return full, True
-    for place, row in enumerate(rows[:full]):  # the first row may have gaps
-        if len(row) >= width and (filled[place] > 1 or _is_number(max(row, key=len))):
-            return place, _is_header(row, rows[place + 1 :])
-    return full, False
-
-
-def _is_header(first: Row, body: list[Row]) -> bool:
-    cells = [cell.strip() for cell in first]
-    numbered = cells[1:] if cells[0] == "" else cells
-    if len(numbered) > 2 and numbered == [str(place) for place in range(len(numbered))]:
-        return True  # pandas' default names
-    body = [row for row in body if len(row) >= len(first)]
-    words = [place for place, cell in enumerate(cells) if not _is_number(cell)]
-    columns = [[row[place].strip() for row in body] for place in words[:50]]
-    if any(column and sum(map(_is_number, column)) > len(column) / 2 for column in columns):
-        return True
-    if any(cells[place] in column for place, column in zip(words, columns, strict=False)):
-        return False
-    only_words = len(words) == len([cell for cell in cells if cell])
-    return only_words or any(0 < len(set(column)) <= len(column) / 5 for column in columns)
-
-
-def _has_decimal_comma(body: list[Row], separator: str) -> bool:
-    cells = {cell.strip() for row in body for cell in row}
-    commas = [cell for cell in cells if "," in cell and DECIMAL_COMMA.fullmatch(cell)]
-    points = [cell for cell in cells if "." in cell and commas and as_number(cell) is not None]
-    # 1,234 may be a thousand. It then stays text, and is refused where a number is needed.
-    doubtful = all(map(_GROUPED[","].fullmatch, commas))
-    if not commas or (doubtful and (separator != ";" or points)):
-        return False
-    if grouped := sorted(filter(_GROUPED["."].fullmatch, points)):
-        raise InputError(
-            f"it has decimal commas ({min(commas)}), so {grouped[0]} may or may not be "
-            "thousands. Save it with one decimal mark and no thousands separators."
+    if (length := usual_length(rows)) == 1:
+        return 0.01
+    regular = [row for row in rows if len(row) in {length, max(length - 1, 2), length + 1}]
+    if separator == "\t":  # a file in aligned columns may have a tab here and there, or several
+        crowded = sum(any(map(_TWO_NUMBERS.match, row[:5])) for row in regular[-20:]) > 0.9 * len(
+            regular[-20:]
         )
-    return True
+        doubled = any(len(row) > length == sum(map(bool, row)) and row[-1] for row in rows[1:])
+        if crowded or doubled:
+            return 0.02
+    if separator == " ":  # text has spaces in it anyway
+        return len(regular) / len(rows) * (0.6 if any(map(is_value, rows[-1])) else 0.3)
+    return len(regular) / len(rows)
+
+
+def with_doubled_quotes(text: bytes) -> bytes:
+    """With `""` for each `\\"`, if that is how the file writes a quotation mark, as R does."""
+    if (start := text.find(b'\\"')) < 0:
+        return text
+    sample = text[text.rfind(b"\n", 0, start) + 1 :][: 2**14]
+    cell = re.compile(rb'(?<![^\t;,| \n])"(?:[^"]|"")*+"(?![^\t;,| \n])')
+    plain, doubled = (cell.sub(b"", s).count(b'"') for s in (sample, sample.replace(b'\\"', b'""')))
+    return text.replace(b'\\"', b'""') if doubled < plain else text

@@ -1,53 +1,132 @@
-"""PNG and JPEG files, as rows for a model that was trained on images."""
+"""Picture files, in every format that Pillow decodes by itself."""
 
-import logging
 import os
-from pathlib import Path
+import warnings
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
+from PIL import Image, ImageOps
 
+from nnlab.compute.threads import parallel, using_threads
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Layout
 from nnlab.core.errors import InputError
+from nnlab.core.progress import Progress
+from nnlab.data.readers.packing import check_size
 
-_SUFFIXES = {".png", ".jpg", ".jpeg"}
-_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
-
-
-def picture_files(source: object) -> list[Path]:
-    """The pictures that a path, a folder or a list of them stands for; none for other data."""
-    if isinstance(source, list | tuple):
-        first = source and picture_files(source[0]) and isinstance(source[0], str | Path)
-        return [path for item in source for path in picture_files(item) or [item]] if first else []
-    if not isinstance(source, str | Path):
-        return []
-    paths = sorted(Path(source).iterdir()) if os.path.isdir(source) else [Path(source)]  # noqa: PTH112
-    return [path for path in paths if path.suffix.lower() in _SUFFIXES]
+MOST_PIXELS = 80_000_000
+MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+_GREY = {"1", "L", "LA", "I", "I;16", "I;16B", "I;16L", "F"}
+# For EPS, Pillow would run Ghostscript. The others it only recognises.
+_NOT_DECODED = {"EPS", "WMF", "BUFR", "GRIB", "HDF5", "MPEG"}
 
 
-def read_pictures(paths: list[Path], layout: Layout) -> Array:
-    if layout.image is None or layout.image[0] not in _MODES:
-        raise InputError(f"{paths[0]} is a picture, but this model was trained on a table.")
-    pixels = np.stack([_pixels(path, *layout.image) for path in paths])
-    black, white = layout.pixel_range
-    return pixels if (black, white) == (0, 255) else black + pixels / 255 * (white - black)
+@cache
+def formats() -> dict[str, str]:
+    """By suffix, the commonest first."""
+    every = {".png": "PNG", ".jpg": "JPEG"} | Image.registered_extensions()
+    return {s: name for s, name in every.items() if name in Image.OPEN.keys() - _NOT_DECODED}
 
 
-def _pixels(path: Path, channels: int, height: int, width: int) -> Array:
-    from PIL import Image, ImageOps
+@cache
+def _format_names() -> list[str]:
+    return list(dict.fromkeys(formats().values()))
 
+
+def is_picture(path: str) -> bool:
+    """By its suffix or, failing that, by its content."""
+    if os.path.splitext(path)[1].lower() in formats():  # noqa: PTH122
+        return True
     try:
-        with Image.open(path, formats=["PNG", "JPEG"]) as file:
-            picture = ImageOps.exif_transpose(file)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        reason = getattr(error, "strerror", None) or "it is damaged, too large, or no PNG or JPEG"
-        raise InputError(f"Cannot read {path}: {reason}.") from None
-    if picture.mode.startswith("I"):  # 16 bits, which `convert` would clip
-        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    if picture.has_transparency_data and channels in {1, 3}:
-        black = Image.new("RGBA", picture.size, "black")
-        picture = Image.alpha_composite(black, picture.convert("RGBA"))
-    if picture.size != (width, height):
-        logging.getLogger("nnlab").info(f"{path} is resized to {width} x {height} pixels.")
-    picture = picture.convert(_MODES[channels]).resize((width, height), Image.Resampling.LANCZOS)
-    return np.asarray(picture).reshape(height, width, channels).transpose(2, 0, 1).ravel()
+        _open(path).close()
+    except InputError:
+        return False
+    return True
+
+
+def form(path: str) -> tuple[int, int, int]:
+    """Channels, height and width, from the file's header."""
+    with warnings.catch_warnings(action="ignore"), _open(path) as picture:
+        turned = "exif" in picture.info and picture.getexif().get(0x0112, 1) > 4
+        width, height = picture.size[::-1] if turned else picture.size
+        return 1 if picture.mode in _GREY else 3, height, width
+
+
+def read_pictures(
+    paths: Sequence[str], shape: tuple[int, int, int], progress: Progress, *, exact: bool = False
+) -> Array:
+    """(pictures, channels, height, width) bytes. Unless `exact`, large ones are shrunk in steps."""
+    check_size(len(paths) * np.prod(shape, dtype=float))
+    channels, height, width = shape
+    stack = np.empty((len(paths), height, width, channels), np.uint8)
+
+    def read(number: int) -> None:
+        pixels = _fitted(paths[number], MODES[channels], (width, height), exact).tobytes()
+        stack[number].reshape(-1).data[:] = pixels
+
+    with using_threads(), warnings.catch_warnings(action="ignore"):
+        for start in range(0, len(paths), 256):
+            progress("Reading pictures", start, len(paths))
+            parallel(read, range(start, min(start + 256, len(paths))))
+    progress("Reading pictures", len(paths), len(paths))
+    return stack.transpose(0, 3, 1, 2)
+
+
+def _open(path: str) -> Image.Image:
+    try:
+        picture = Image.open(path, formats=_format_names())
+    except Image.DecompressionBombError:
+        raise _too_large(path) from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise _unreadable(path, error) from None
+    if picture.width * picture.height > MOST_PIXELS:
+        picture.close()
+        raise _too_large(path)
+    return picture
+
+
+def _fitted(path: str, mode: str, size: tuple[int, int], exact: bool) -> Image.Image:
+    with _open(path) as picture:
+        try:
+            if not exact:
+                picture.draft(None, (2 * max(size),) * 2)
+            ImageOps.exif_transpose(picture, in_place=True)
+        except MemoryError:
+            raise
+        except Exception as error:  # decoders raise every kind of exception on damaged input
+            raise _unreadable(path, error) from None
+    if picture.mode.startswith(("I", "F")):
+        picture = _in_eight_bits(picture)
+    if picture.has_transparency_data and not mode.endswith("A"):
+        picture = _on_a_backdrop(picture.convert("RGBA"))
+    picture = picture.convert(mode)
+    return picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=None if exact else 3)
+
+
+def _in_eight_bits(picture: Image.Image) -> Image.Image:
+    """`convert` would clip them."""
+    values = np.nan_to_num(np.asarray(picture))
+    scale = 1 / 256 if picture.mode != "F" else 255 if values.max() <= 1 else 1
+    return Image.fromarray(np.clip(values * scale, 0, 255).astype(np.uint8))
+
+
+def _on_a_backdrop(picture: Image.Image) -> Image.Image:
+    """Black, unless the picture is dark ink, which would vanish on it."""
+    shades, opacity = np.asarray(picture.convert("LA"), np.float32).reshape(-1, 2).T
+    is_ink = opacity.mean() < 128 and shades @ opacity < 96 * opacity.sum()
+    backdrop = Image.new("RGBA", picture.size, "white" if is_ink else "black")
+    return Image.alpha_composite(backdrop, picture)
+
+
+def _too_large(path: str) -> InputError:
+    return InputError(
+        f"Cannot read {path}: it has more than {MOST_PIXELS:,} pixels, which is nnlab's limit. "
+        "Save it smaller."
+    )
+
+
+def _unreadable(path: str, error: Exception) -> InputError:
+    reason = (
+        getattr(error, "strerror", None) or "it is damaged, or no picture. Replace or remove it"
+    )
+    return InputError(f"Cannot read {path}: {reason}.")

@@ -9,9 +9,18 @@ from rdata.parser import RObject, RObjectType
 
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
+from nnlab.data.readers.hints import Hints
 from nnlab.data.readers.packing import check_size, unpacked
 from nnlab.data.readers.r_parser import parse
-from nnlab.data.table import Objects, Table, as_bytes, side_by_side, text_column, unique_names
+from nnlab.data.table import (
+    Objects,
+    Table,
+    as_bytes,
+    date_column,
+    side_by_side,
+    text_column,
+    unique_names,
+)
 
 _LONGEST_SEQUENCE = 10**7  # `1:1e9` takes a few bytes in a file, and is no one's data
 
@@ -64,7 +73,7 @@ class _Converter:
         classes = self.strings(attributes.get("class"))
         if "data.frame" in classes and kind == "VEC" and item.value:
             return self.frame(item.value, self.strings(attributes.get("names")))
-        if "dgCMatrix" in classes:
+        if {"dgCMatrix", "dgTMatrix", "dgeMatrix"} & set(classes):
             dense = self.counted(_dense(attributes))
             return Table(dense, self.column_names(attributes.get("Dimnames")))
         if kind not in {"LGL", "INT", "REAL", "RAW", "STR"}:
@@ -83,6 +92,11 @@ class _Converter:
             by_code = text_column([None, *levels])  # codes count from 1, and a level may be NA
             codes = np.nan_to_num(values[:, 0]).astype(int)
             return replace(by_code, values=by_code.values[codes], factors=(0,))
+        if {"Date", "POSIXct"} & set(classes):
+            seconds = values[:, 0] * (86_400.0 if "Date" in classes else 1.0)
+            return date_column(_on_the_clock(seconds, self.strings(attributes.get("tzone"))))
+        if "haven_labelled_spss" in classes:
+            values = np.where(_declared_missing(values, attributes), np.nan, values)
         if kind == "LGL" and shape[1:] == [1]:
             return Table(np.abs(np.sign(values)), names, {0: ("FALSE", "TRUE")})
         return Table(values, names)
@@ -157,14 +171,38 @@ def _numbers(stored: Array, integer64: bool = False) -> Array:
 
 
 def _dense(slots: dict[str, RObject]) -> Array:
-    rows, starts, values, shape = (_expanded(slots[key]).value for key in ("i", "p", "x", "Dim"))
-    check_size(8 * int(shape[0]) * int(shape[1]))
-    dense = np.zeros(shape)
-    dense[rows, np.repeat(np.arange(shape[1]), np.diff(starts))] = values
+    """A matrix of the Matrix package: in full, as triplets, or by compressed columns."""
+    own = {key: _expanded(slots[key]).value for key in slots.keys() & {"i", "j", "p", "x", "Dim"}}
+    height, width = map(int, own["Dim"])
+    check_size(8 * height * width)
+    if "i" not in own:
+        return _numbers(own["x"]).reshape((height, width), order="F")
+    columns = own["j"] if "j" in own else np.repeat(np.arange(width), np.diff(own["p"]))
+    dense = np.zeros((height, width))
+    np.add.at(dense, (own["i"], columns), own["x"].astype(np.float64))  # repeated triplets add up
     return dense
 
 
-def read_r(content: bytes) -> Objects:
+def _on_the_clock(seconds: Array, zone: list[str]) -> Array:
+    """Seconds since 1970 as the clocks of a time zone showed them; without one, in UTC."""
+    import pandas as pd  # rdata has imported it
+
+    finite = np.where(np.isfinite(seconds), np.floor(seconds), np.nan)
+    moments = pd.to_datetime(finite, unit="s", utc=True).tz_convert((zone and zone[0]) or "UTC")
+    return np.asarray(moments.tz_localize(None))
+
+
+def _declared_missing(values: Array, attributes: dict[str, RObject]) -> Array:
+    """SPSS declares codes, or a range of them, to mean missing."""
+    codes, span = (
+        _numbers(_expanded(attributes[key]).value) if key in attributes else np.empty(0)
+        for key in ("na_values", "na_range")
+    )
+    low, high = span if len(span) else (np.inf, -np.inf)
+    return np.asarray(np.isin(values, codes) | ((low <= values) & (values <= high)))
+
+
+def read_r(content: bytes, hints: Hints) -> Objects:
     root, declared = parse(unpacked(content))
     # R in the C locale declares ASCII, and passes UTF-8 through.
     single_byte = declared and declared.upper().startswith(("CP125", "ISO", "LATIN"))

@@ -1,0 +1,117 @@
+"""Columns that count or name the rows, or their groups. As inputs they would give labels away."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from nnlab.core.arrays import Array
+from nnlab.data.cells import as_number, name_words
+from nnlab.data.table import Table
+
+_ROW_NAMES = re.compile(r"Unnamed: 0(\.\d)?|\.\.\.1|row\.?names")
+_SUBJECTS = (
+    "subject|subj|patient|participant|person|individual|respondent|speaker|writer|user|customer|"
+    "client|student|employee|animal|mouse|rat|chick|donor|household|family"
+)
+_SUBJECT = re.compile(rf"(id )?({_SUBJECTS})( ?(id|no|nr|nbr|num|number|code|key|name|#))?")
+_ID = re.compile(r"(.+ )?(id|uuid|guid|uid|pid|mrn)|id .+")
+_ROW_NUMBER = re.compile(r"idx|index|row|no|#")
+_MEASURES = re.compile(
+    r"\b(year|yr|quarter|month|week|day|hour|minute|second|time|period|age|dose|depth|height|"
+    r"weight|length|distance|speed|size|temp|temperature)s?\b|^[tx]$"
+)
+FEWEST_GROUPS = 10  # with fewer values, an id such as class_id is a kind
+FEWEST_SUBJECTS = 5
+
+
+def _spaced(name: str) -> str:
+    return " ".join(name_words(name))
+
+
+def _are_whole(values: Array) -> bool:
+    return not (values % 1 > 0).any()
+
+
+def row_labels(table: Table, spared: Collection[int] = ()) -> list[int]:
+    """Columns that are named as row names or identifiers, and have a value for each row."""
+    found = []
+    for column, name in enumerate(table.names):
+        spaced = _spaced(name)
+        # R calls the row names X when it reads them back in.
+        reread = name == "X" and column == 0 and table.width > 3 and "Y" not in table.names
+        if column in spared:
+            continue
+        if _ROW_NAMES.fullmatch(name):
+            found.append(column)
+        elif reread or any(each.fullmatch(spaced) for each in (_ID, _ROW_NUMBER, _SUBJECT)):
+            values = table.values[:, column]
+            values = np.sort(values[values == values])
+            if len(values) > len(table) / 2 and _are_whole(values) and np.diff(values).all():
+                found.append(column)
+    return found
+
+
+def find_group(table: Table, spared: Collection[int], identifiers: Collection[int]) -> int | None:
+    """A repeated identifier with many values: a subject's before any other, then the finest."""
+    candidates = []
+    for column in range(table.width) if table.names else sorted(identifiers):
+        spaced = _spaced(table.name(column))
+        is_subject, is_id = bool(_SUBJECT.fullmatch(spaced)), bool(_ID.fullmatch(spaced))
+        if column in spared or not (is_subject or is_id or column in identifiers):
+            continue
+        words, index = table.distinct(column)
+        sizes = np.bincount(index[index >= 0], minlength=1)
+        if sizes.max() < 2 or not _are_whole(table.values[:, column]):
+            continue
+        if is_subject and all(any(map(str.isdigit, str(word))) for word in words[:100]):
+            fits = len(words) >= FEWEST_SUBJECTS
+        elif is_subject or is_id:
+            fits = len(words) >= FEWEST_GROUPS
+        else:  # such as names: most must recur, and none be a stock phrase
+            fits = sizes[sizes > 1].sum() > len(table) / 2 and sizes.max() < len(table) / 10
+        if fits:
+            candidates.append((is_subject, is_id, len(words), -column))
+    return -max(candidates)[-1] if candidates else None
+
+
+def group_numbers(table: Table, column: int) -> Array:
+    """A row without a group stands alone."""
+    words, index = table.distinct(column)
+    return np.where(index < 0, len(words) + np.arange(len(index)), index)
+
+
+def counters(table: Table, spared: Collection[int], *, regression: bool) -> list[int]:
+    """Columns that count the rows, in any order and perhaps with gaps, whatever their names."""
+    first = np.sort(table.values[:200], axis=0)
+    with np.errstate(invalid="ignore"):
+        likely = (np.diff(first, axis=0) == 0).sum(axis=0) <= len(first) / 10
+        likely &= ~(first % 1 > 0).any(axis=0)
+    found = []
+    for column in np.flatnonzero(likely).tolist():
+        if column in spared:
+            continue
+        name, values = _spaced(table.name(column)), table.values[:, column].astype(np.float64)
+        if column in table.levels:  # such as 001, 002
+            words, index = table.distinct(column)
+            values = np.array([*map(as_number, words), None], np.float64)[index]
+        values = values[np.isfinite(values)]
+        if len(values) > len(table) / 2 and _counts(values, table.width):
+            # Years count up too, as does what an experimenter varies in even steps.
+            years = re.search("year|yr", name) and 1500 < values.min() < values.max() < 2200
+            if not (years or (regression and _MEASURES.search(name))):
+                found.append(column)
+    return found
+
+
+def _counts(values: Array, columns: int) -> bool:
+    """Whether whole numbers lie so close together that measurements would have had ties."""
+    steps = np.diff(np.sort(values))
+    if not (steps.any() and _are_whole(values) and np.abs(values).max() < 2**53):
+        return False
+    ties, steps = int((steps == 0).sum()), steps[steps > 0].astype(np.int64)
+    step = float(np.median(steps)) / int(np.gcd.reduce(steps))
+    expected_ties = len(values) / (2 * step)
+    in_order = abs(np.sign(np.diff(values)).sum()) > 0.9 * len(steps)
+    enough = 4 if in_order else 10 + 2 * np.log(columns)  # among many, chance makes odd ones
+    return bool(step <= 5 and expected_ties >= enough and ties <= expected_ties / 10)

@@ -1,0 +1,68 @@
+"""Rows for a trained model, from a file, a named set, pictures, an array or a data frame."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnlab.core.arrays import Array
+from nnlab.core.dataset import Label, Layout, Rows
+from nnlab.core.progress import Progress, silent
+from nnlab.data.cells import listing
+from nnlab.data.matching import inputs_like, rows_like
+from nnlab.data.sources import open_new, picture_paths
+from nnlab.data.summary import reading_notes
+
+log = logging.getLogger("nnlab")
+
+
+class NewRows(NamedTuple):
+    x: Array  # like `Rows.x`
+    is_data: Array  # for each row that was given: a blank row or a total is not in `x`
+    kept: dict[str, list[Label | None]]  # for each row of `x`: its file, and the columns asked for
+
+    def spread(self, results: Array, filling: float | None = np.nan) -> Array:
+        """From one result for each row of `x` to one for each row that was given."""
+        if self.is_data.all():
+            return results
+        spread = np.full((len(self.is_data), *results.shape[1:]), filling)
+        spread[self.is_data] = results
+        return spread
+
+
+def read_new_rows(
+    source: Any, layout: Layout, keep: Sequence[str] = (), progress: Progress = silent
+) -> NewRows:
+    several = isinstance(source, list | tuple) and source and isinstance(source[0], Path)
+    if several and not picture_paths(source):
+        xs, masks, kept = zip(*(read_new_rows(path, layout, keep) for path in source), strict=True)
+        joined = {name: [cell for own in kept for cell in own[name]] for name in kept[0]}
+        return NewRows(np.concatenate(xs), np.concatenate(masks), joined)
+    table = open_new(source, layout, progress, tuple(keep)).x
+    for note in table.notes:
+        log.warning(note)
+    if table.skipped:
+        log.warning(
+            f"{table.source}: a row that is blank, or is no data, gets an empty prediction "
+            f"({table.unit} {listing(sorted(table.skipped), 5)})."
+        )
+    places = table.row_places
+    is_data = np.ones(len(table), bool)
+    if table.skipped:
+        is_data = np.isin(np.union1d(places, list(table.skipped)), places)
+    columns = {"file": places.tolist()} if table.unit == "file" else {}
+    columns |= {
+        table.name(c): table.cells(c) for c in table.find([k for k in keep if k not in columns])
+    }
+    return NewRows(inputs_like(table, layout), is_data, columns)
+
+
+def read_labelled(source: Any, layout: Layout, progress: Progress = silent) -> Rows:
+    part = open_new(source, layout, progress)
+    notes = reading_notes(part.x)
+    rows = rows_like(part, layout, notes)
+    for note in notes:
+        log.warning(note)
+    return rows

@@ -1,0 +1,173 @@
+"""Deciding what each column of the training file is: a number, category, date or identifier."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from nnlab.config.data import Data, names_in
+from nnlab.core.arrays import Array
+from nnlab.core.dataset import Column, Label, Role
+from nnlab.core.errors import InputError
+from nnlab.data import dates, identifiers
+from nnlab.data.cells import is_gap, listing, name_words
+from nnlab.data.levels import are_too_many, check_spelling
+from nnlab.data.quantities import describe_numbers, quantity, read_numbers, some, unit_key
+from nnlab.data.table import Table
+
+_DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dteday"}
+_EVENTS = (
+    "visit|order|sales?|transaction|invoice|purchase|obs(ervation)?|record(ed)?|event|"
+    "measure(d|ment)|sampl(e|ing)|collection|report|trade|created|pickup|survey"
+)
+_ROWS_DATE = re.compile(
+    rf"(({_EVENTS}) ?)?(date|time|date ?time|time ?stamp|day|month|week|at|ds|dt|datum|fecha)"
+    rf"( utc)?|date (of )?({_EVENTS})"
+)
+FEWEST_TIMES = 8  # with fewer, the dates are batches rather than a course of time
+
+
+class Description(NamedTuple):
+    columns: list[Column]
+    group: int | None
+    time: int | None
+    notes: list[str]
+
+
+def role_of(table: Table, column: int) -> Role:
+    """What a column's values look like, whatever its name."""
+    if column not in table.levels:
+        return "number"
+    every, index = table.distinct(column)
+    words = some(every)
+    if dates.are_dates(words):
+        return "date"
+    if column not in table.factors and _are_numbers(words):
+        return "number"
+    return "identifier" if are_too_many(len(every), int((index >= 0).sum())) else "category"
+
+
+def _are_numbers(words: Sequence[Label]) -> bool:
+    """Numbers in one unit, perhaps with slips; not codes, or kinds such as 2, 4, more."""
+    quantities = [quantity(word) for word in words if not is_gap(word)]
+    numbers = [each for each in quantities if each]
+    units = {unit_key(each.unit) for each in numbers} - {""}
+    odd = len(quantities) - len(numbers)
+    if not odd and (not units or (len(units) == 1 and all(each.unit for each in numbers))):
+        return True
+    if len(numbers) <= max(len(quantities) / 2, 5 if not units else 12):
+        return False
+    if any(min(each.values.values()) % 1 for each in numbers):
+        return True
+    return len(units) <= 3 and odd <= max(2, len(quantities) / 20)
+
+
+def describe(
+    x: Table, targets: Sequence[int], settings: Data, *, regression: bool, stacked: bool
+) -> Description:
+    """Every column's role. What is learnt from the training rows alone is added after the split."""
+    if stacked and settings.image and not (settings.drop or settings.categorical):
+        for key in ("group", "time"):
+            if getattr(settings, key) not in {"auto", None}:
+                raise InputError(f"data.{key} names a column, but {x.source} holds only images.")
+        return Description([], None, None, [])
+    roles: dict[int, Role] = dict.fromkeys(x.find(names_in(settings.numeric)), "number")
+    roles |= dict.fromkeys(x.find(names_in(settings.categorical)), "category")
+    roles |= dict.fromkeys(dropped := x.find(names_in(settings.drop)), "unused")
+    roles |= dict.fromkeys(targets, "target")
+    given = set(roles)
+    roles |= {column: role_of(x, column) for column in x.levels if column not in given}
+    roles |= dict.fromkeys(_numbered_dates(x, roles, given), "date")
+    reasons = {
+        column: "it has too many different texts (data.categorical keeps it)"
+        for column, role in roles.items()
+        if role == "identifier"
+    }
+    spared = given | {column for column, role in roles.items() if role == "date"}
+    labels = identifiers.row_labels(x, spared)
+    reasons |= dict.fromkeys(labels, "it only numbers or names the rows")
+    if settings.group == "auto":
+        # A column that is dropped as an input still tells which rows belong together.
+        group = identifiers.find_group(x, (spared - set(dropped)) | set(labels), reasons)
+    else:
+        group = x.find([settings.group])[0] if settings.group else None
+    if group is not None and group not in given:
+        reasons[group] = "it names the groups of rows"
+    if not isinstance(settings.image, tuple):
+        counters = identifiers.counters(x, spared | set(reasons), regression=regression)
+        if len(counters) < x.width - len({*reasons, *dropped, *targets}):  # a lone x = 1..20 stays
+            reasons |= dict.fromkeys(counters, "it counts the rows (data.numeric keeps it)")
+    roles |= dict.fromkeys(reasons, "identifier")
+
+    columns = [_described(x, c, roles.get(c, "number"), settings) for c in range(x.width)]
+    for column in sorted(x.levels.keys() - given - set(x.factors)):
+        if roles[column] == "category":
+            check_spelling(x, column, remedy_for(columns[column]))
+    time = _find_time(x, columns) if settings.time == "auto" else None
+    if settings.time and settings.time != "auto":
+        [time] = x.find([settings.time])
+        columns[time] = _with_day_order(x, time, columns[time], settings)
+    notes = [f"Left out as asked: {listing(map(x.name, dropped))}."] if dropped else []
+    notes += [f"Column {x.name(c)} is left out: {why}." for c, why in sorted(reasons.items())]
+    if not any(column.is_input for column in columns):
+        raise InputError(" ".join([f"{x.source} has no input columns.", *notes]))
+    return Description(columns, group, time, notes)
+
+
+def remedy_for(column: Column) -> str:
+    return f"Or list {column.name} under data.categorical or data.drop."
+
+
+def _described(x: Table, column: int, role: Role, settings: Data) -> Column:
+    described = Column(x.name(column), role)
+    if role in {"number", "target"}:
+        return describe_numbers(x, column, described)
+    return _with_day_order(x, column, described, settings) if role == "date" else described
+
+
+def _with_day_order(x: Table, column: int, described: Column, settings: Data) -> Column:
+    shown = dates.day_comes_first(x, column)
+    told = None if settings.dates == "auto" else settings.dates == "day_first"
+    return replace(described, day_first=told if shown is None else shown)
+
+
+def _numbered_dates(x: Table, roles: dict[int, Role], given: Collection[int]) -> list[int]:
+    """Columns that are named as dates, and hold numbers that can be dates."""
+    named = (c for c, name in enumerate(x.names) if _DATE_WORDS.intersection(name_words(name)))
+    numeric = (c for c in named if c not in given and roles.get(c, "number") == "number")
+    return [
+        column
+        for column in numeric
+        if column not in x.levels
+        and dates.days_from_numbers(x.values[:, column].astype(np.float64)) is not None
+    ]
+
+
+def _find_time(x: Table, columns: Sequence[Column]) -> int | None:
+    """The first date column that is named as the rows' date or, failing that, orders them."""
+    ordering = []
+    for number, column in enumerate(columns):
+        name = " ".join(name_words(column.name))
+        if column.role != "date" or re.search("birth|born|dob", name):
+            continue
+        days = read_times(x, number, column)
+        days = days[~np.isnan(days)]
+        if len(days) < len(x) / 2 or len(np.unique(days)) < FEWEST_TIMES:
+            continue
+        if _ROWS_DATE.fullmatch(name):
+            return number
+        # A file of one series after another turns back at the start of each.
+        steps = np.sign(np.diff(days))
+        if abs(steps.sum()) > 0.75 * np.abs(steps).sum():
+            ordering.append(number)
+    return ordering[0] if ordering else None
+
+
+def read_times(x: Table, column: int, described: Column) -> Array:
+    """The column that orders the rows in time: dates, or any numbers."""
+    remedy = "Or list the column under data.drop, or choose another data.time."
+    if described.role == "date" or role_of(x, column) == "date":
+        return dates.read_dates(x, column, described, remedy)
+    return read_numbers(x, column, described, remedy)
