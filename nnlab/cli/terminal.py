@@ -13,7 +13,7 @@ import click
 
 from nnlab.core.progress import Progress, silent
 from nnlab.reports import sections, summary
-from nnlab.reports.tables import Table, cell_text
+from nnlab.reports.tables import TextTable, cell_text
 from nnlab.storage.folder import read_report
 
 SECONDS_BETWEEN_LINES = 10
@@ -82,13 +82,13 @@ def progress_bars(quiet: bool) -> Iterator[Progress]:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return Table(header, list(rows)).as_text()
+    return TextTable(header, list(rows)).as_text()
 
 
-def show(*blocks: Table | str | None) -> None:
+def show(*blocks: TextTable | str | None) -> None:
     """Print the tables and paragraphs that exist, with a blank line between them."""
     texts = [
-        f"{block.as_text()}\n{block.note}".rstrip() if isinstance(block, Table) else block
+        f"{block.as_text()}\n{block.note}".rstrip() if isinstance(block, TextTable) else block
         for block in blocks
         if block
     ]

@@ -19,7 +19,9 @@ def with_copies(x: Array, groups: Array | None) -> Array | None:
     # Two subjects who share a row are one group: a component of the graph that links the two.
     nodes = np.unique(groups, return_inverse=True)[1], copies + len(x)
     links = coo_array((np.ones(len(x), bool), nodes), shape=(2 * len(x), 2 * len(x)))
-    return np.asarray(csgraph.connected_components(links, directed=False)[1][nodes[0]])
+    joined = np.asarray(csgraph.connected_components(links, directed=False)[1][nodes[0]])
+    # Chains of shared rows can tie most subjects together, and leave no split at all.
+    return groups if np.bincount(joined).max() > len(x) / 2 else joined
 
 
 def copied_from(train: Array, test: Array) -> Array:
@@ -44,18 +46,20 @@ def _copy_numbers(parts: list[Array]) -> Array | None:
 
 
 def _repeat_by_nature(parts: list[Array], copies: Array) -> bool:
-    """Whether the columns are discrete, and so few that chance explains the copies."""
-    rows, by_chance = int(copies.sum()), 1.0
+    """Whether the columns are so few, and so coarse, that chance explains the copies."""
+    pairs = copies.sum() * (copies.sum() - 1.0)
+    observed, by_chance, few_cases = copies @ (copies - 1.0) / pairs, 1.0, len(copies) <= FEW_ROWS
     for column in range(parts[0].shape[1]):
-        cells = np.concatenate([part[:, column] for part in parts])
+        cells = np.concatenate([part[:, column] for part in parts], dtype=float)
         values, counts = np.unique(cells, return_counts=True)
-        values = values[~np.isnan(values)].astype(float)
-        consecutive = (values % 1 == 0).all() and np.diff(values).sum() < 2 * len(values)
-        by_chance *= float(counts @ (counts - 1.0)) / (rows * (rows - 1))
-        explained = copies @ (copies - 1.0) / (rows * (rows - 1)) <= 2 * by_chance
+        ties, gaps = counts @ (counts - 1.0), np.nan_to_num(np.diff(values), nan=np.inf)
+        consecutive = not (values % 1 > 0).any() and gaps[gaps < np.inf].sum() < 2 * len(values)
         if not (consecutive or len(values) <= FEW_VALUES):
-            return False
-        if not (explained or len(copies) <= FEW_ROWS):
+            # Rounding makes two values equal about as often as it puts them one step apart.
+            neighbours = counts[1:] * counts[:-1] @ (gaps < 1.5 * gaps.min())
+            ties, few_cases = min(ties, neighbours), False
+        by_chance *= ties / pairs
+        if observed > 2 * by_chance and not few_cases:
             return False
     return True
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnlab.reports.summary import SETS, figure
-from nnlab.reports.tables import Table, cell_text, setting_text
+from nnlab.reports.tables import TextTable, cell_text, setting_text
 from nnlab.scores.chance import mcnemar, paired_t
 from nnlab.scores.registry import METRICS
 from nnlab.storage.folder import Report, read_report
@@ -22,7 +22,7 @@ class Entrant(NamedTuple):
     report: Report
 
 
-def comparison(folders: list[Path]) -> list[Table | str]:
+def comparison(folders: list[Path]) -> list[TextTable | str]:
     """The runs' names, differing settings and scores, and a verdict on each against the first."""
     runs = [Entrant(f"Run {i}", folder, read_report(folder)) for i, folder in enumerate(folders, 1)]
     return [
@@ -68,7 +68,7 @@ def _verdict(first: Entrant, second: Entrant) -> str:
     return f"{finding}\n{evidence}, {'p < 0.0001' if p < 1e-4 else f'p = {p:.2g}'})."
 
 
-def _settings(runs: list[Entrant]) -> Table | str:
+def _settings(runs: list[Entrant]) -> TextTable | str:
     configs = [dict(_flattened(run.report["config"])) for run in runs]
     if len({run.report["data"]["fingerprint"] for run in runs}) > 1:
         for config, run in zip(configs, runs, strict=True):
@@ -80,7 +80,7 @@ def _settings(runs: list[Entrant]) -> Table | str:
         if any(config.get(key) != configs[0].get(key) for config in configs)
     ]
     header = ["Setting", *(run.name for run in runs)]
-    return Table(header, rows) if rows else "Their settings are the same."
+    return TextTable(header, rows) if rows else "Their settings are the same."
 
 
 def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -91,7 +91,7 @@ def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield prefix + key, value
 
 
-def _scores(runs: list[Entrant]) -> Table:
+def _scores(runs: list[Entrant]) -> TextTable:
     rows = []
     for metric, about in METRICS.items():
         for part in (*SETS, "baseline"):
@@ -101,4 +101,4 @@ def _scores(runs: list[Entrant]) -> Table:
                     [f"{about.title}, {part}", *(figure(metric, value) for value in values)]
                 )
     rows.append(["Seconds", *(f"{sum(run.report['seconds'].values()):.2f}" for run in runs)])
-    return Table(["Score", *(run.name for run in runs)], rows)
+    return TextTable(["Score", *(run.name for run in runs)], rows)

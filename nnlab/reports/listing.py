@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nnlab.reports.summary import figure, main_metric
-from nnlab.reports.tables import Table
+from nnlab.reports.tables import TextTable
 from nnlab.scores.registry import METRICS
 from nnlab.storage.folder import RunFolder, scan_runs
 
@@ -55,7 +55,7 @@ def _rank(run: Summary) -> tuple[int, float]:
     return list(METRICS).index(run.metric), sign * run.validation
 
 
-def runs_table(runs: list[Summary]) -> Table:
+def runs_table(runs: list[Summary]) -> TextTable:
     rows = [
         [
             Path(run.run).name,
@@ -67,4 +67,4 @@ def runs_table(runs: list[Summary]) -> Table:
         ]
         for run in runs
     ]
-    return Table(["Run", "Time", "Model", "Score", "Validation", "Test", "Seconds"], rows)
+    return TextTable(["Run", "Time", "Model", "Score", "Validation", "Test", "Seconds"], rows)

@@ -1,7 +1,7 @@
 """report.md: the report for a person, in plain text."""
 
 from nnlab.reports import sections, summary
-from nnlab.reports.tables import Table, markdown_text
+from nnlab.reports.tables import TextTable, markdown_text
 from nnlab.storage.folder import Report
 
 
@@ -22,7 +22,7 @@ def markdown_report(report: Report) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _table(table: Table | None, where: str = "") -> list[str]:
+def _table(table: TextTable | None, where: str = "") -> list[str]:
     if table is None:
         return []
     return [f"## {table.title}{where}", table.as_markdown(), markdown_text(table.note)]

@@ -8,7 +8,7 @@ import jinja2
 import numpy as np
 
 from nnlab.reports import plots, sections, summary
-from nnlab.reports.tables import Table, cell_text, numeric_columns, setting_text
+from nnlab.reports.tables import TextTable, cell_text, numeric_columns, setting_text
 from nnlab.scores.metrics import hits_and_alarms
 from nnlab.scores.registry import METRICS
 from nnlab.storage.archives import read_arrays
@@ -31,7 +31,7 @@ class Picture(NamedTuple):
 
 
 class HeatMap(NamedTuple):
-    table: Table
+    table: TextTable
     shades: list[list[float]]  # for each cell after the first column, 0 to 1
 
 
@@ -176,7 +176,7 @@ def _sweep_heat_map(report: Report) -> HeatMap | None:
     # Shading by rank keeps the leaders apart, however bad the worst trial is.
     ranks = {value: i for i, value in enumerate(dict.fromkeys(scores.values()))}
     grid = [[scores.get((row, column)) for column in columns] for row in rows]
-    table = Table(
+    table = TextTable(
         [f"{sections.short_key(down)} ↓  {sections.short_key(across)} →", *columns],
         [
             [row, *(summary.figure(metric, value) for value in line)]

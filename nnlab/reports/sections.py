@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nnlab.reports.summary import figure
-from nnlab.reports.tables import Table, cell_text, setting_text
+from nnlab.reports.tables import TextTable, cell_text, setting_text
 from nnlab.scores.registry import METRICS
 from nnlab.storage.folder import Report
 
@@ -32,7 +32,7 @@ def subtitle(report: Report) -> str:
     return cell_text(f"{task} from {inputs}; {', '.join(settings)}")
 
 
-def breakdown_table(scores: Mapping[str, Any] | None) -> Table | None:
+def breakdown_table(scores: Mapping[str, Any] | None) -> TextTable | None:
     """The scores of each class, or of each of several targets."""
     if scores and "per_class" in scores:
         keys = ("precision", "recall", "f1")
@@ -40,46 +40,52 @@ def breakdown_table(scores: Mapping[str, Any] | None) -> Table | None:
             [each["class"], f"{each['n']:,}", *(figure("accuracy", each[key]) for key in keys)]
             for each in scores["per_class"]
         ]
-        return Table(["Class", "Rows", "Precision", "Recall", "F1"], rows, "Scores by class")
+        return TextTable(["Class", "Rows", "Precision", "Recall", "F1"], rows, "Scores by class")
     if scores and len(scores["per_target"]) > 1:
         keys = ("rmse", "mae", "r2")
         rows = [
             [each["target"], *(figure(key, each[key]) for key in keys)]
             for each in scores["per_target"]
         ]
-        return Table(["Target", *(METRICS[key].title for key in keys)], rows, "Scores by target")
+        return TextTable(
+            ["Target", *(METRICS[key].title for key in keys)], rows, "Scores by target"
+        )
     return None
 
 
-def confusion_table(scores: Mapping[str, Any] | None) -> Table | None:
+def confusion_table(scores: Mapping[str, Any] | None) -> TextTable | None:
     if not scores or "confusion" not in scores:
         return None
     names = [each["class"] for each in scores["per_class"]]
     rows = [[name, *counts] for name, counts in zip(names, scores["confusion"], strict=True)]
     note = "Rows are the true classes, and columns the predicted ones."
-    return Table(["True", *names], rows, "Confusion matrix", note)
+    return TextTable(["True", *names], rows, "Confusion matrix", note)
 
 
-def mistakes_table(report: Report) -> Table | None:
+def mistakes_table(report: Report) -> TextTable | None:
     mistakes = (report["test"] or {}).get("mistakes", [])
     rows = [[mistake_source(each), each["truth"], each["prediction"]] for each in mistakes]
-    return Table(["Source", "True", "Predicted"], rows, "Most confident mistakes") if rows else None
+    return (
+        TextTable(["Source", "True", "Predicted"], rows, "Most confident mistakes")
+        if rows
+        else None
+    )
 
 
 def mistake_source(mistake: dict[str, Any]) -> str:
     return str(mistake.get("source", f"test row {mistake['row']}"))
 
 
-def weights_table(report: Report, limit: int) -> Table | None:
+def weights_table(report: Report, limit: int) -> TextTable | None:
     weights = report["weights"]
     if not weights:
         return None
     rows = [[term, *map(setting_text, each)] for term, each in list(weights.items())[:limit]]
     note = "In the data's own units." + _rest(len(weights), limit, "report.json")
-    return Table(["Term", *report["data"]["outputs"]], rows, "Weights", note)
+    return TextTable(["Term", *report["data"]["outputs"]], rows, "Weights", note)
 
 
-def leaderboard(report: Report, limit: int) -> Table | None:
+def leaderboard(report: Report, limit: int) -> TextTable | None:
     if "sweep" not in report:
         return None
     sweep = report["sweep"]
@@ -106,7 +112,7 @@ def leaderboard(report: Report, limit: int) -> Table | None:
         + (f"; failed: {failed:,}." if failed else ".")
         + _rest(len(trials), limit, "trials.csv")
     )
-    return Table(header, list(zip(*cells, strict=True)), "Leaderboard", note)
+    return TextTable(header, list(zip(*cells, strict=True)), "Leaderboard", note)
 
 
 def _spread(metric: str, spread: float | None) -> str | None:
@@ -142,7 +148,7 @@ def hints(report: Report) -> list[str]:
     return found
 
 
-def details_table(report: Report) -> Table:
+def details_table(report: Report) -> TextTable:
     def listed(values: Mapping[str, object]) -> str:
         return ", ".join(f"{name} {cell_text(value)}" for name, value in values.items())
 
@@ -155,7 +161,7 @@ def details_table(report: Report) -> Table:
         ["Data fingerprint", report["data"]["fingerprint"]],
         ["Versions", listed(report["versions"])],
     ]
-    return Table(["Detail", "Value"], rows, "Details")
+    return TextTable(["Detail", "Value"], rows, "Details")
 
 
 def _rest(count: int, limit: int, file: str) -> str:

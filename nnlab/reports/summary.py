@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from nnlab.reports.tables import Table, cell_text
+from nnlab.reports.tables import TextTable, cell_text
 from nnlab.scores.registry import METRICS
 from nnlab.storage.folder import Report
 
@@ -54,7 +54,7 @@ def headline(scores: Scores) -> str | None:
     )
 
 
-def scores_table(sets: Mapping[str, Scores | None], note: str = "") -> Table:
+def scores_table(sets: Mapping[str, Scores | None], note: str = "") -> TextTable:
     """One column for each named set of scores that exists."""
     present = {name: scores for name, scores in sets.items() if scores}
     columns = present.values()
@@ -67,10 +67,10 @@ def scores_table(sets: Mapping[str, Scores | None], note: str = "") -> Table:
         for name, scores in present.items()
         if "interval" in scores
     ]
-    return Table(["Score", *present], rows, "Scores", " ".join([*intervals, note]).strip())
+    return TextTable(["Score", *present], rows, "Scores", " ".join([*intervals, note]).strip())
 
 
-def run_scores_table(report: Report) -> Table:
+def run_scores_table(report: Report) -> TextTable:
     sets, remarks = {name.title(): report[name] for name in SETS}, []
     folds = report["validation"]["folds"] if report["validation"] else []
     if len(folds) > 1:

@@ -39,8 +39,9 @@ def test_signs_tell_rows_apart_but_not_zeros_or_gaps():
         RANDOM.integers(0, 5, (400, 4)),
         np.eye(10)[RANDOM.integers(10, size=150)],
         np.repeat([[0.5], [1.0], [2.0]], 10, axis=0),
+        RANDOM.normal(size=(200, 1)).round(2),
     ],
-    ids=["xor", "passengers", "ages", "survey", "one-hot", "doses"],
+    ids=["xor", "passengers", "ages", "survey", "one-hot", "doses", "rounded"],
 )
 def test_a_few_discrete_columns_repeat_by_nature(x):
     assert with_copies(x.astype(float), None) is None
@@ -51,6 +52,17 @@ def test_a_few_discrete_columns_repeat_by_nature(x):
 def test_discrete_rows_that_repeat_more_than_by_chance_are_copies(levels):
     x = RANDOM.integers(0, levels, (100, len(levels))).astype(float).repeat(3, axis=0)
     assert (np.ptp(with_copies(x, None).reshape(100, 3), axis=1) == 0).all()
+
+
+def test_one_rounded_column_can_still_hold_copies():
+    x = RANDOM.normal(size=(100, 1)).round(2).repeat(3, axis=0)
+    assert (np.ptp(with_copies(x, None).reshape(100, 3), axis=1) == 0).all()
+
+
+def test_groups_are_not_chained_into_one():
+    x, groups = RANDOM.normal(size=(100, 2)), np.arange(100) // 5
+    x[5::5] = x[4:-1:5]
+    assert with_copies(x, groups) is groups
 
 
 def test_the_usual_row_is_no_copy():

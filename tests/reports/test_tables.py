@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from nnlab.reports.tables import Table, setting_text
+from nnlab.reports.tables import TextTable, setting_text
 from nnlab.storage.csv_text import csv_text
 
 
@@ -38,18 +38,18 @@ def test_a_carriage_return_starts_no_row():
 @example("_a_b_")
 def test_any_name_survives_a_markdown_renderer(name):
     renderer = MarkdownIt().enable(["table", "strikethrough"])
-    page = renderer.render(Table(["name", "rows"], [[name, 7]]).as_markdown())
+    page = renderer.render(TextTable(["name", "rows"], [[name, 7]]).as_markdown())
     cells = re.findall(r"<td[^>]*>([^<]*)</td>", page)
     assert [html.unescape(cell) for cell in cells] == [name, "7"]
 
 
 def test_text_is_flush_left_and_figures_flush_right():
-    table = Table(["Name", "Score"], [["a", "9.5%"], ["longer", None]])
+    table = TextTable(["Name", "Score"], [["a", "9.5%"], ["longer", None]])
     assert table.as_text() == "Name    Score\na        9.5%\nlonger      –"
 
 
 def test_control_characters_do_not_reach_the_terminal():
-    assert Table(["a"], [["\x1b[2J\n"]]).as_text() == "a\n\\x1b[2J\\n"
+    assert TextTable(["a"], [["\x1b[2J\n"]]).as_text() == "a\n\\x1b[2J\\n"
 
 
 def test_settings_read_as_in_a_config():
