@@ -18,20 +18,15 @@ def fit(settings, x, y):
     from nnlab.compute.memory import memory_budget
     from nnlab.compute.threads import using_threads
     from nnlab.core.dataset import Split
-    from nnlab.models.base import Problem, Session
-    from nnlab.models.families import LEARNERS
+    from nnlab.experiment.learners import LEARNERS
+    from nnlab.experiment.learners.base import Problem, Session
 
     classes = () if y.dtype.kind == "f" else tuple(map(str, range(y.max() + 1)))
     problem = Problem(x, y if classes else y[:, None], classes, memory=memory_budget("auto"))
     with using_threads():
         split = Split(np.arange(len(y)), np.arange(0))
         model = LEARNERS[settings.type](problem).fit([settings], split, Session())[0].model()
-
-    def predict(rows):
-        with using_threads():
-            return model.answers(model.outputs(rows)).y
-
-    return predict
+    return lambda rows: model.answers(model.outputs(rows)).y
 
 
 def fit_model(model: dict, x, y):

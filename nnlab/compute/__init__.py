@@ -1,1 +1,4 @@
-"""The machine: compiled loops, vector registers, threads and memory."""
+"""Fast operations under their mathematical names, and the threads and memory that they use.
+
+Each operation's test holds its plain statement in NumPy.
+"""

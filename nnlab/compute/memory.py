@@ -1,7 +1,8 @@
-"""How much memory a job may take, and arrays that suit vector registers."""
+"""How much memory a job may take, and aligned and reusable arrays."""
 
 import math
 import threading
+from collections import defaultdict
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +14,6 @@ from nnlab.core.arrays import Array
 
 CGROUP = Path("/sys/fs/cgroup")
 CACHE_LINE = 64
-_NOTHING = np.empty(0, bool), np.empty(0, bool)
 
 
 def memory_budget(setting: int | Literal["auto"]) -> int:
@@ -39,25 +39,39 @@ def aligned_zeros(count: int, dtype: DTypeLike) -> Array:
     return raw[start : start + size].view(dtype)
 
 
-class Buffers:
-    """Arrays kept from one call to the next, since fresh memory costs a page fault a page."""
+def aligned_count(count: int) -> int:
+    """The least number of elements, from `count` up, that fills whole cache lines."""
+    per_line = CACHE_LINE // np.dtype(np.float32).itemsize
+    return per_line * -(-count // per_line)
+
+
+class Buffer:
+    """Memory for an array that is made again and again: a new one costs a page fault a page."""
 
     def __init__(self) -> None:
-        self._arrays: dict[str, tuple[Array, Array]] = {}  # all the room, and its last view
+        self._memory = self._array = np.empty(0, bool)
 
-    def __call__(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-        flat, last = self._arrays.get(name, _NOTHING)
-        if last.shape != shape or last.dtype != dtype:
+    def __call__(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        """An array in this memory. It holds zeros at first, and later whatever was left there."""
+        if self._array.shape != shape or self._array.dtype != dtype:
             size = math.prod(shape)
-            if len(flat) < size or flat.dtype != dtype:
-                flat = aligned_zeros(size, dtype)
-            last = flat[:size].reshape(shape)
-            self._arrays[name] = flat, last
-        return last
+            if len(self._memory) < size or self._memory.dtype != dtype:
+                self._memory = aligned_zeros(size, dtype)
+            self._array = self._memory[:size].reshape(shape)
+        return self._array
+
+    def like(self, array: Array) -> Array:
+        return self(array.shape, array.dtype)
 
 
-class _ThreadBuffers(threading.local, Buffers):
-    pass
+class _Scratch(threading.local):
+    """Each thread's buffers, by name, for arrays that are needed within one call only."""
+
+    def __init__(self) -> None:
+        self._buffers: dict[str, Buffer] = defaultdict(Buffer)
+
+    def __getitem__(self, name: str) -> Buffer:
+        return self._buffers[name]
 
 
-scratch = _ThreadBuffers()  # for what is needed within one call only
+scratch = _Scratch()

@@ -1,8 +1,8 @@
 """Vectors of numbers that stay in registers, for compiled loops.
 
-The compiler vectorises a long plain loop by itself, but not a short one over channels, nor one
-that should hold its running sums in registers. Such loops use these vectors, with `+`, `-`, `*`
-and `/`. The code is portable LLVM, which picks the machine's own instructions.
+The compiler vectorises most plain loops by itself, but not one that must hold many running values
+in registers. Such a loop uses these vectors, with `+`, `-`, `*` and `/`, if that gains at least a
+tenth of a whole run. The code is portable LLVM, which picks the machine's own instructions.
 """
 
 import operator
@@ -228,10 +228,8 @@ greatest: Any = intrinsic(_greatest)
 
 # These take their operands as one tuple: larger((a, b)).
 larger = _choice(">", lambda a, b, zero: (a, b, a, b))
-smaller = _choice("<", lambda a, b, zero: (a, b, a, b))
 if_greater = _choice(">", lambda a, b, if_so, if_not, zero: (a, b, if_so, if_not))
 where_equal = _choice("==", lambda a, b, value, zero: (a, b, value, zero))
-where_positive = _choice("<=", lambda a, value, zero: (a, zero, zero, value))
 zip_first, zip_second = _interleaving(0), _interleaving(1)  # a[0], b[0], a[1], b[1]... by halves
 
 _define([operator.add, operator.iadd], "fadd")

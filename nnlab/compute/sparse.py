@@ -3,22 +3,38 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from nnlab.compute.blocks import WORTH_SHARING, product, transpose
 from nnlab.compute.jit import compiled
-from nnlab.compute.memory import scratch
-from nnlab.compute.simd import LANES, load, nonzero_bits, prefetch, stack, store, zeros
+from nnlab.compute.memory import Buffer, scratch
+from nnlab.compute.products import WORTH_SHARING, product
+from nnlab.compute.simd import (
+    LANES,
+    load,
+    nonzero_bits,
+    prefetch,
+    stack,
+    store,
+    zeros,
+    zip_first,
+    zip_second,
+)
 from nnlab.compute.threads import parallel, pieces, thread_count
 from nnlab.core.arrays import Array
 
-SIDE = 64  # of the square of b that is kept in the nearest cache; a mask has a bit for each row
+Pair = tuple[int, ...]
+
+SIDE = 64  # of the square block of b that stays in the L1 cache, and the bits in a mask
 DENSEST = 0.7  # with a larger share of nonzeros, BLAS is faster
 
 
-def multiply(a: Array, b: Array, out: Array) -> Array:
-    """out = a @ b, where one factor may be a transposed view."""
+def matmul(a: Array, b: Array, out: Array | Buffer) -> Array:
+    """out = a @ b"""
+    if isinstance(out, Buffer):
+        out = out((len(a), b.shape[1]), a.dtype)
     # Small products gain less than looking for their zeros would cost.
     if len(out) < 16 or out.shape[1] < 48 or a.size * out.shape[1] < 1_000_000:
         return product(a, b, out)
+    if not all(each.flags.forc and each.dtype == out.dtype for each in (a, b, out)):
+        return product(a, b, out)  # the loops read arrays that are contiguous one way or the other
     share = _share_nonzero(a)
     # A weight gradient has a batch on both sides, and either may be the sparser.
     if not a.flags.c_contiguous and (other := _share_nonzero(b)) < min(share / 1.5, DENSEST):
@@ -36,20 +52,24 @@ def _share_nonzero(a: Array) -> float:
 
 
 def _sparse_product(a: Array, b: Array, out: Array, share: float) -> None:
-    """Each sum runs in the same order however the result is cut, so threads may decide the cut."""
+    """Every sum has the same order however the result is divided among threads."""
     rows, columns = out.shape
     threads = min(thread_count(), int((share + 0.1) * a.size * columns / WORTH_SHARING) + 1)
-    turned = not a.flags.c_contiguous, not b.flags.c_contiguous, not out.flags.c_contiguous
-    a, b, out = a.T if turned[0] else a, b.T if turned[1] else b, out.T if turned[2] else out
+    transposed = not a.flags.c_contiguous, not b.flags.c_contiguous, not out.flags.c_contiguous
+    a, b, out = (
+        a.T if transposed[0] else a,
+        b.T if transposed[1] else b,
+        out.T if transposed[2] else out,
+    )
 
     def run(part: tuple[slice, slice]) -> None:
         down, across = part
-        sums = scratch("sums", (rows + SIDE, SIDE), out.dtype)
-        _multiply(a, b, out, turned, down.start, down.stop, across.start, across.stop, sums)
+        sums = scratch["sums"]((rows + SIDE, SIDE), out.dtype)
+        _multiply(a, b, out, transposed, down.start, down.stop, across.start, across.stop, sums)
 
     if threads == 1:
         parts = [(slice(0, rows), slice(0, columns))]
-    elif rows > columns or (turned[0] and not turned[2]):
+    elif rows > columns or (transposed[0] and not transposed[2]):
         parts = [(some, slice(0, columns)) for some in pieces(rows, -(-rows // threads), LANES)]
     else:
         parts = [(slice(0, rows), some) for some in pieces(columns, -(-columns // threads), SIDE)]
@@ -61,35 +81,35 @@ def _multiply(
     a: Array,
     b: Array,
     out: Array,
-    turned: tuple[bool, ...],
+    transposed: tuple[bool, ...],
     top: int,
     bottom: int,
     left: int,
     right: int,
-    room: Array,
+    workspace: Array,
 ) -> None:
-    """out[top:bottom, left:right]. An array that is `turned` is given as its transpose."""
-    a_turned, b_turned, out_turned = turned
-    masks = _masks(a, a_turned, top, bottom)
-    inner, values = a.shape[0] if a_turned else a.shape[1], a.reshape(a.size)
-    down, along = (1, a.shape[1]) if a_turned else (a.shape[1], 1)
-    square, upright, sums = stack(b, SIDE, SIDE), room[:SIDE], room[SIDE:]
+    """out[top:bottom, left:right]. `transposed` says which arrays are given transposed."""
+    a_transposed, b_transposed, out_transposed = transposed
+    masks = _masks(a, a_transposed, top, bottom)
+    inner, values = a.shape[0] if a_transposed else a.shape[1], a.reshape(a.size)
+    down, along = (1, a.shape[1]) if a_transposed else (a.shape[1], 1)
+    square, b_block, sums = stack(b, SIDE, SIDE), workspace[:SIDE], workspace[SIDE:]
     for column in range(left, right, SIDE):
         width = min(SIDE, right - column)
         for start in range(0, inner, SIDE):
             depth = min(SIDE, inner - start)
-            if b_turned:
-                transpose(b, (column, start), (width, depth), upright, (0, 0))
+            if b_transposed:
+                _transpose(b, (column, start), (width, depth), b_block, (0, 0))
                 for k in range(depth):
-                    square[k] = load(upright, (k, 0), SIDE)
+                    square[k] = load(b_block, (k, 0), SIDE)
             else:
                 for k in range(depth):
                     square[k] = load(b, (start + k, column), SIDE)
-            finishing = start + depth == inner and not out_turned
-            # The hardware cannot foresee where the next square and the results lie.
+            finishing = start + depth == inner and not out_transposed
+            # The hardware does not prefetch the next block of b, nor the rows of out.
             ahead = (
                 column * b.shape[1] + start + SIDE
-                if b_turned
+                if b_transposed
                 else (start + SIDE) * b.shape[1] + column
             )
             for i in range(bottom - top):
@@ -108,21 +128,43 @@ def _multiply(
                     store(out, (top + i, column), total)
                 else:
                     store(sums, (i, 0), total)
-        if out_turned:
-            transpose(sums, (0, 0), (bottom - top, width), out, (column, top))
+        if out_transposed:
+            _transpose(sums, (0, 0), (bottom - top, width), out, (column, top))
 
 
 @compiled
-def _masks(a: Array, turned: bool, top: int, bottom: int) -> Array:
+def _masks(a: Array, transposed: bool, top: int, bottom: int) -> Array:
     """Bit k of masks[n, i] is set where a[top + i, 64 n + k] is not zero."""
-    inner = a.shape[0] if turned else a.shape[1]
+    inner = a.shape[0] if transposed else a.shape[1]
     masks = np.empty((-(-inner // SIDE), bottom - top), np.int64)
     for n in range(len(masks)):
         own = masks[n]
         for i in range(len(own)):
-            own[i] = 0 if turned else nonzero_bits(load(a, (top + i, n * SIDE), SIDE))
-        for k in range(min(SIDE, inner - n * SIDE) if turned else 0):
+            own[i] = 0 if transposed else nonzero_bits(load(a, (top + i, n * SIDE), SIDE))
+        for k in range(min(SIDE, inner - n * SIDE) if transposed else 0):
             line = a[n * SIDE + k, top:bottom]
             for i in range(len(own)):
                 own[i] |= np.int64(line[i] != 0) << k
     return masks
+
+
+@compiled
+def _transpose(source: Array, corner: Pair, size: Pair, target: Array, place: Pair) -> None:
+    """Copy a block of the source, transposed, to a place in the target.
+
+    It goes by whole squares of 16, as far as the target reaches. Four perfect shuffles of a
+    square's rows transpose it.
+    """
+    rows = stack(source, 80, LANES)
+    for j in range(0, size[1], LANES):
+        for i in range(0, size[0], LANES):
+            for k in range(LANES):
+                line = min(corner[0] + i + k, len(source) - 1)
+                rows[k] = load(source, (line, corner[1] + j), LANES)
+            for start in range(0, 4 * LANES, LANES):
+                for k in range(LANES // 2):
+                    pair = rows[start + k], rows[start + k + LANES // 2]
+                    rows[start + LANES + 2 * k] = zip_first(pair)
+                    rows[start + LANES + 2 * k + 1] = zip_second(pair)
+            for k in range(min(LANES, size[1] - j)):
+                store(target, (place[0] + j + k, place[1] + i), rows[4 * LANES + k])

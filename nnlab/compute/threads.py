@@ -113,7 +113,11 @@ def core_count() -> int:
 
 @contextmanager
 def using_threads(count: int | None = None) -> Iterator[None]:
-    """Let `parallel` use so many threads: by default as many as before, or else all cores."""
+    """Let `parallel` use so many threads: by default as many as before, or else all cores.
+
+    Functions that fit or apply a model enter this themselves, so a caller needs it only to limit
+    them. It serves as a decorator too.
+    """
     before = _local.threads
     with _single_threaded_blas:
         _local.threads = count or before or core_count()

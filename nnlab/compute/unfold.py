@@ -3,7 +3,6 @@
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.simd import LANES, load, store
 from nnlab.core.arrays import Array
 
 
@@ -23,8 +22,8 @@ def _copy_patches(lines: Array, channels: int, out: Array) -> None:
     n, down, across, size, run = out.shape
     for image in range(n):
         for i in range(down):
-            for start in range(0, run, LANES):
-                for j in range(across):
-                    for line in range(size):
-                        values = load(lines, (image, i + line, j * channels + start), LANES)
-                        store(out, (image, i, j, line, start), values)
+            for j in range(across):
+                for line in range(size):
+                    for k in range(run):
+                        value = lines[image, np.uint64(i + line), np.uint64(j * channels + k)]
+                        out[image, i, j, line, k] = value

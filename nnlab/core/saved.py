@@ -6,7 +6,7 @@ docs/model-format.md describes.
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import Field, fields
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +14,6 @@ import numpy as np
 from nnlab.core.arrays import Array
 
 
-@dataclass(frozen=True)
 class Saved:
     """A dataclass of arrays, numbers, text, tuples, dicts and other `Saved` objects.
 
@@ -24,6 +23,7 @@ class Saved:
 
     kinds: ClassVar[dict[str, type]] = {}  # by tag
     tag: ClassVar[str]
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
 
     def __init_subclass__(cls, tag: str | None = None) -> None:
         if tag:
@@ -34,15 +34,16 @@ class Saved:
 
 def to_arrays(root: Saved) -> dict[str, Array]:
     """Each array under its path from the root, and `outline`: all the rest, as JSON."""
-    arrays = {}
+    arrays: dict[str, Array] = {}
+    names: dict[int, str] = {}  # an array that is used in two places is stored once
 
     def describe(value: Any, *path: str) -> Any:
         if isinstance(value, np.ndarray):
-            arrays[".".join(path)] = value
-            return {"array": ".".join(path)}
+            name = names.setdefault(id(value), ".".join(path))
+            arrays[name] = value
+            return {"array": name}
         if isinstance(value, Saved):
-            names = [field.name for field in fields(value)]
-            parts = {name: describe(getattr(value, name), *path, name) for name in names}
+            parts = {f.name: describe(getattr(value, f.name), *path, f.name) for f in fields(value)}
             return {"kind": vars(type(value))["tag"], "fields": parts}  # never an inherited tag
         if isinstance(value, dict):
             return {"items": [[describe(k), describe(value[k], *path, str(k))] for k in value]}

@@ -34,7 +34,7 @@ def from_further_fit(config: Config, layout: Layout, rows: Rows, memory: int) ->
             share, random = max(LEAST_ROWS / len(rows), 0.25), np.random.default_rng(config.seed)
             rows = rows.take(hold_out(rows.y, share, random, "validation").held_out)
         [split] = validation_splits(rows, layout, Validation(holdout=0.3), config.seed)
-        bench = Workbench(TrainingSet(layout, rows, [split]), memory, many=False)
+        bench = Workbench(TrainingSet(layout, rows, [split]), memory, reused=False)
         if answers := bench.validate([config])[0].held_out:
             return calibrate(answers.class_scores, rows.y[split.held_out], shares)
     return Calibration(0.0, np.log(shares))  # with no evidence, the class shares are all there is

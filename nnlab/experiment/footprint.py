@@ -5,9 +5,9 @@ import math
 from nnlab.config.schema import Config
 from nnlab.core.dataset import Layout, Rows
 from nnlab.core.errors import InputError
+from nnlab.experiment.learners import LEARNERS
 from nnlab.features.augmentation import copy_count
 from nnlab.features.pipeline import shapes
-from nnlab.models.families import LEARNERS
 
 
 def footprint(config: Config, layout: Layout, rows: Rows) -> dict[str, int]:

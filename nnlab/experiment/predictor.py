@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-import nnlab.models.families  # noqa: F401  (defines every model that a file can name)
+import nnlab.experiment.learners  # noqa: F401  (defines every model that a file can name)
 from nnlab.compute.threads import pieces, using_threads
 from nnlab.core import saved
 from nnlab.core.answers import Answers, joined

@@ -1,20 +1,26 @@
 """Training rows made into problems for a learner. All learning is from a split's training rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from nnlab.compute.rows import Inputs, LazyRows
+from nnlab.config.features import Augment
 from nnlab.config.models import Network
 from nnlab.config.schema import Config
 from nnlab.core import saved
+from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Rows, Split
+from nnlab.experiment.learners import LEARNERS
+from nnlab.experiment.learners.base import Learner, Problem
 from nnlab.experiment.predictor import Predictor
 from nnlab.features.augmentation import distort, virtual_examples
+from nnlab.features.examples import Examples
 from nnlab.features.pipeline import STEPS, Pipeline, within_range
 from nnlab.features.scaling import on_black
-from nnlab.models.base import Learner, Model, Problem
-from nnlab.models.families import LEARNERS
+from nnlab.models.base import Model
+from nnlab.models.network.training import Batch
 
 
 @dataclass(frozen=True)
@@ -53,22 +59,39 @@ def prepare(
     pipeline: Pipeline,
     *,
     memory: int,
-    many: bool,
+    reused: bool,
 ) -> Prepared:
-    augment, in_epochs = config.augment, config.model.epoch_count() is not None
-    x, classes = pipeline.begin(rows.x), tuple(map(str, layout.classes))
-    problem = Problem(x, rows.y, classes, pipeline.finish, None, config.seed, memory, many)
-    if augment.active and in_epochs:
-        problem = replace(problem, distort=partial(distort, augment))
-    elif augment.active:
-        copies = list(virtual_examples(augment, x[split.train], np.random.default_rng(config.seed)))
-        y = np.concatenate([rows.y, *[rows.y[split.train]] * len(copies)])
-        problem = replace(problem, x=np.concatenate([x, *copies]), y=y)
-        split = Split(np.append(split.train, np.arange(len(x), len(y))), split.held_out)
-    # Only 8-bit images that need no more than scaling are converted a few at a time.
-    if not problem.distort and (len(pipeline.late) > 1 or problem.x.dtype != np.uint8):
-        finish = (
-            pipeline.finish_in_float32 if isinstance(config.model, Network) else pipeline.finish
+    augment, y, augmentation = config.augment, rows.y, None
+    examples = Examples.of(pipeline, rows.x)
+    x: Inputs
+    if not augment.active:
+        x = _inputs(pipeline, rows.x, in_float32=isinstance(config.model, Network))
+    elif config.model.epoch_count():
+        images = pipeline.begin(rows.x)
+        x = LazyRows(pipeline.finish, images)
+        augmentation = images, partial(_augmented, augment, pipeline)
+    else:
+        shape, random = (
+            (len(split.train), *(layout.image or ())),
+            np.random.default_rng(config.seed),
         )
-        problem = replace(problem, x=within_range(finish(problem.x)), prepare=np.asarray)
+        examples = examples.with_copies(split.train, virtual_examples(augment, shape, random))
+        x, y = within_range(examples[:]), y[examples.sources]
+        split = Split(np.append(split.train, np.arange(len(rows), len(y))), split.held_out)
+    classes = tuple(map(str, layout.classes))
+    problem = Problem(x, y, classes, config.seed, memory, reused, examples, augmentation)
     return Prepared(layout, pipeline, LEARNERS[config.model.type](problem), split)
+
+
+def _inputs(pipeline: Pipeline, raw: Array, *, in_float32: bool) -> Inputs:
+    """8-bit images that need no more than scaling are converted a few at a time; others at once."""
+    x = pipeline.begin(raw)
+    if x.dtype == np.uint8 and len(pipeline.late) == 1:
+        return LazyRows(pipeline.finish, x)
+    return within_range(pipeline.finish_in_float32(x) if in_float32 else pipeline.finish(x))
+
+
+def _augmented(
+    settings: Augment, pipeline: Pipeline, batch: Batch, random: np.random.Generator
+) -> Batch:
+    return Batch(pipeline.finish(distort(settings, batch.inputs, random)), batch.targets)

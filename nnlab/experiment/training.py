@@ -15,13 +15,14 @@ from nnlab.core.dataset import Dataset
 from nnlab.core.progress import Progress, silent
 from nnlab.data.loading import load_dataset
 from nnlab.experiment.calibrating import from_further_fit, threshold_of
+from nnlab.experiment.learners.base import Fit
 from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared
 from nnlab.experiment.record import Record, Validated
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_run
 from nnlab.features.formula import named_weights
-from nnlab.models.base import Fit, Model
+from nnlab.models.base import Model
 from nnlab.models.linear import LinearModel
 from nnlab.scores.calibration import own_probabilities
 from nnlab.scores.rule import Rule
@@ -36,10 +37,10 @@ def train(config: Config, out: Path, progress: Progress = silent) -> Path:
     with _timed(seconds, "load"):
         dataset = load_dataset(config.data, config.seed, progress)
     threshold_of(config, dataset.layout)  # a wrong one is refused before any work
-    bench = Workbench(training_set(dataset, config), memory_budget(config.memory), many=False)
+    bench = Workbench(training_set(dataset, config), memory_budget(config.memory), reused=False)
     with new_run_folder(out, f"{dataset.name}-{config.model.type}") as folder:
         with _timed(seconds, "fit"):
-            [outcome], prepared, [fit] = bench.assess([config], progress)
+            [outcome], prepared, [fit] = bench.assess([config], progress, curves=True)
         if len(bench.training.splits) > 1 or (config.validation and config.refit):
             del prepared, fit  # their memory is needed for the refit
             record = conclude(config, dataset, outcome, bench, progress)

@@ -15,8 +15,8 @@ from nnlab.core.errors import NnlabError
 from nnlab.core.progress import Progress, silent
 from nnlab.data.splits import validation_splits
 from nnlab.experiment.footprint import check_fits, footprint
+from nnlab.experiment.learners.base import Fit, Session
 from nnlab.experiment.preparation import Prepared, learn_pipeline, prepare
-from nnlab.models.base import Fit, Session
 from nnlab.scores.validation import Pool
 
 FINAL = -1  # in place of a split's number: all the training rows
@@ -64,10 +64,10 @@ def group_key(config: Config) -> str:
 
 
 class Workbench:
-    """Keeps the latest preparation of each split, for the next configs that can share it."""
+    """Fits configs. If it will be `reused`, it keeps the work that the next ones can share."""
 
-    def __init__(self, training: TrainingSet, memory: int, *, many: bool = True) -> None:
-        self.training, self.memory, self.many = training, memory, many
+    def __init__(self, training: TrainingSet, memory: int, *, reused: bool = True) -> None:
+        self.training, self.memory, self.reused = training, memory, reused
         self._key = ""
         self._prepared: dict[int, Prepared] = {}  # by split number
 
@@ -99,14 +99,17 @@ class Workbench:
         progress: Progress,
         until_epoch: int | None = None,
         checkpoint: Any = None,
+        *,
+        curves: bool = False,
     ) -> tuple[list[Outcome], Prepared, list[Fit]]:
-        """A group's outcomes, and its fits on the last split."""
+        """A group's outcomes, and its fits on the last split, whose `curves` may be wanted."""
         start, splits = time.perf_counter(), self.training.splits
         by_split: list[list[Outcome]] = []
         with using_threads():
             for number, split in enumerate(splits):
                 stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
-                session = Session(stage, progress, until_epoch, checkpoint and checkpoint[number])
+                paused = checkpoint and checkpoint[number]
+                session = Session(stage, progress, until_epoch, paused, curves)
                 prepared = self._prepare(configs[0], split, number)
                 fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
                 by_split.append([self._outcome(configs[0], prepared, fit, session) for fit in fits])
@@ -146,8 +149,8 @@ class Workbench:
         if self._key != (key := preparation_key(config)):
             self._key, self._prepared = key, {}
         if number not in self._prepared:
-            many, needed = self.many and number != FINAL, sum(needs.values())
-            kept = len(splits) if many and 2 * len(splits) * needed < self.memory else 1
+            reused, needed = self.reused and number != FINAL, sum(needs.values())
+            kept = len(splits) if reused and 2 * len(splits) * needed < self.memory else 1
             pipeline = learn_pipeline(config, layout, rows, split)
             twin = next((p for p in self._prepared.values() if p.serves(pipeline, config)), None)
             if kept == 1:
@@ -156,7 +159,7 @@ class Workbench:
             self._prepared[number] = (
                 replace(twin, split=split)
                 if twin
-                else prepare(config, layout, rows, split, pipeline, memory=spare, many=many)
+                else prepare(config, layout, rows, split, pipeline, memory=spare, reused=reused)
             )
         return self._prepared[number]
 

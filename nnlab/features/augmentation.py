@@ -1,39 +1,77 @@
 """Changed copies of images, which are (n, channels, height, width)."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from nnlab.config.features import Augment
 from nnlab.core.arrays import Array
+from nnlab.core.saved import Saved
 from nnlab.features.warping import warp
 
 Random = np.random.Generator
 KNOTS = 6  # random displacements a side, between which an elastic distortion is smooth
 
 
-def distort(settings: Augment, x: Array, random: Random, mirrored: bool | None = None) -> Array:
-    """A fresh random copy of each image. Half are mirrored, unless `mirrored` decides for all."""
-    n, _, height, width = x.shape
-    angle = np.radians(random.uniform(-settings.rotate, settings.rotate, n))
-    cos, sin = np.cos(angle), np.sin(angle)
-    linear = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
-    linear = linear * random.uniform(1 - settings.zoom, 1 + settings.zoom, (n, 1, 2))
-    if settings.flip:
-        linear[random.random(n) < 0.5 if mirrored is None else np.full(n, mirrored), :, 1] *= -1
-    shift = random.integers(-settings.shift, settings.shift + 1, (n, 2))
-    bend = None
-    if settings.elastic:
-        knots = settings.elastic * random.standard_normal((n, 2, KNOTS, KNOTS), np.float32)
-        bend = _smoothing(height) @ knots @ _smoothing(width).T
-    out = warp(x, np.ascontiguousarray(linear), shift, bend)
-    if side := settings.cutout:
-        grey = out.mean(axis=(2, 3), keepdims=True)
-        corners = random.integers(0, (height, width), (n, 2)) - side // 2
-        for image, fill, (top, left) in zip(out, grey, corners.tolist(), strict=True):
-            image[:, max(top, 0) : top + side, max(left, 0) : left + side] = fill
-    return out
+@dataclass(frozen=True)
+class Distortions(Saved, tag="distortions"):
+    """A change for each of n images, as `warp` describes them."""
+
+    linear: Array  # (n, 2, 2)
+    shift: Array  # (n, 2)
+    knots: Array  # (n, 2, KNOTS, KNOTS) displacements; without elastic bending, (n, 0)
+    corners: Array  # (n, 2): the top and left of a square to blank
+    cutout: int  # that square's side
+
+    @classmethod
+    def draw(
+        cls, settings: Augment, shape: tuple[int, ...], random: Random, mirrored: bool | None = None
+    ) -> "Distortions":
+        """For images of this shape. Half are mirrored, unless `mirrored` decides for all."""
+        n, _, height, width = shape
+        angle = np.radians(random.uniform(-settings.rotate, settings.rotate, n))
+        cos, sin = np.cos(angle), np.sin(angle)
+        linear = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
+        linear = linear * random.uniform(1 - settings.zoom, 1 + settings.zoom, (n, 1, 2))
+        if settings.flip:
+            linear[random.random(n) < 0.5 if mirrored is None else np.full(n, mirrored), :, 1] *= -1
+        shift = random.integers(-settings.shift, settings.shift + 1, (n, 2))
+        knots, corners = np.zeros((n, 0), np.float32), np.zeros((n, 2), np.int64)
+        if settings.elastic:
+            knots = settings.elastic * random.standard_normal((n, 2, KNOTS, KNOTS), np.float32)
+        if settings.cutout:
+            corners = random.integers(0, (height, width), (n, 2)) - settings.cutout // 2
+        return cls(np.ascontiguousarray(linear), shift, knots, corners, settings.cutout)
+
+    def __len__(self) -> int:
+        return len(self.linear)
+
+    def __getitem__(self, some: Array) -> "Distortions":
+        linear, shift, knots, corners = (array[some] for array in self.arrays)
+        return Distortions(linear, shift, knots, corners, self.cutout)
+
+    @property
+    def arrays(self) -> tuple[Array, ...]:
+        return self.linear, self.shift, self.knots, self.corners
+
+    def __call__(self, x: Array) -> Array:
+        bend = None
+        if self.knots.size:
+            down, across = (_smoothing(side, self.knots.shape[-1]) for side in x.shape[2:])
+            bend = down @ self.knots @ across.T
+        out = warp(x, self.linear, self.shift, bend)
+        if side := self.cutout:
+            grey = out.mean(axis=(2, 3), keepdims=True)
+            for image, fill, (top, left) in zip(out, grey, self.corners.tolist(), strict=True):
+                image[:, max(top, 0) : top + side, max(left, 0) : left + side] = fill
+        return out
+
+
+def distort(settings: Augment, x: Array, random: Random) -> Array:
+    """A fresh random copy of each image."""
+    return Distortions.draw(settings, x.shape, random)(x)
 
 
 def copy_count(settings: Augment) -> int:
@@ -42,10 +80,14 @@ def copy_count(settings: Augment) -> int:
     return 4 if settings.copies == "auto" else settings.copies
 
 
-def virtual_examples(settings: Augment, x: Array, random: Random) -> Iterator[Array]:
-    """Copies of all the images, for models that see their rows once. Every other is mirrored."""
-    for number in range(copy_count(settings)):
-        yield distort(settings, x, random, mirrored=number % 2 == 0)
+def virtual_examples(settings: Augment, shape: tuple[int, ...], random: Random) -> Distortions:
+    """For models that see their rows once: copies of all the images, every other one mirrored."""
+    copies = [
+        Distortions.draw(settings, shape, random, mirrored=number % 2 == 0).arrays
+        for number in range(copy_count(settings))
+    ]
+    linear, shift, knots, corners = map(np.concatenate, zip(*copies, strict=True))
+    return Distortions(linear, shift, knots, corners, settings.cutout)
 
 
 def views(x: Array, *, mirrored: bool, shifted: bool) -> Iterator[Array]:
@@ -58,8 +100,8 @@ def views(x: Array, *, mirrored: bool, shifted: bool) -> Iterator[Array]:
 
 
 @cache
-def _smoothing(side: int) -> Array:
-    """(side, KNOTS): Gaussian interpolation that keeps the knots' variance."""
-    distances = np.linspace(0, KNOTS - 1, side)[:, None] - np.arange(KNOTS)
+def _smoothing(side: int, knots: int) -> Array:
+    """(side, knots): Gaussian interpolation that keeps the knots' variance."""
+    distances = np.linspace(0, knots - 1, side)[:, None] - np.arange(knots)
     weights = np.exp(-(distances**2))
     return np.asarray(weights / np.linalg.norm(weights, axis=1, keepdims=True), np.float32)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlab.compute.blocks import map_rows
 from nnlab.compute.jit import compiled
-from nnlab.compute.simd import larger, load, store, zeros
+from nnlab.compute.rows import flat, map_rows
 from nnlab.compute.unfold import unfold
 from nnlab.config import features
 from nnlab.core.arrays import Array
@@ -14,15 +13,19 @@ from nnlab.core.errors import InputError
 from nnlab.features.step import Step, Term
 from nnlab.features.whitening import SAMPLE, sample_patches, zca
 
-FLAT_PATCH = 0.003  # added to a patch's variance, as a share of the images', lest noise be blown up
+FLAT_PATCH = (
+    0.003  # added to a patch's variance, as a share of the images', so noise is not amplified
+)
 WHITENING_FLOOR = 0.1  # added to each eigenvalue, for the same reason
-FILTERS_AT_ONCE = 128
-WIDE = 64  # filters in one vector
+FILTERS_AT_ONCE = 128  # so that their responses stay in cache
 
 
 @dataclass(frozen=True)
 class Patches(Step, tag="patches"):
-    """Responses are rectified in both signs, pooled with Gaussian weights, and square-rooted."""
+    """Responses are rectified in both signs, pooled with Gaussian weights, and square-rooted.
+
+    Its columns are (cell down, cell across, sign, filter), flattened.
+    """
 
     needs_images = True
 
@@ -72,7 +75,8 @@ class Patches(Step, tag="patches"):
         n, down, across, values = patches.shape
         patches = patches.reshape(-1, values)
         _normalise(patches, self.noise)
-        grid, pooled = len(self.pool_down), []
+        grid = len(self.pool_down)
+        pooled = np.empty((n, grid, grid, 2, len(self.bias)), np.float32)
         for start in range(0, len(self.bias), FILTERS_AT_ONCE):
             some = slice(start, start + FILTERS_AT_ONCE)
             count = len(self.bias[some])
@@ -80,8 +84,8 @@ class Patches(Step, tag="patches"):
             lines = np.empty((n * down, grid, 2, count), np.float32)
             _rectify_and_pool(responses, self.bias[some], self.threshold, self.pool_across, lines)
             cells = self.pool_down @ lines.reshape(n, down, grid * 2 * count)
-            pooled.append(cells.reshape(n, grid * grid * 2 * count))
-        return np.asarray(np.sqrt(np.hstack(pooled)))
+            pooled[..., some] = cells.reshape(n, grid, grid, 2, count)
+        return flat(np.sqrt(pooled))
 
 
 def _pooling(positions: int, grid: int) -> Array:
@@ -112,16 +116,19 @@ def _normalise(patches: Array, noise: float) -> None:
 def _rectify_and_pool(
     responses: Array, bias: Array, threshold: float, weights: Array, out: Array
 ) -> None:
+    """By line, cell and sign: Σⱼ weights[cell, j] max(±(response j + bias) - threshold, 0)"""
+    zero, filters = np.float32(0), len(bias)
+    upper, lower = np.empty(filters, np.float32), np.empty(filters, np.float32)
+    for f in range(filters):
+        upper[f], lower[f] = np.float32(threshold) - bias[f], -np.float32(threshold) - bias[f]
     for line in range(len(responses)):
-        for f in range(0, len(bias), WIDE):
-            own_bias = load(bias, (f,), WIDE)
-            upper, lower = threshold - own_bias, -threshold - own_bias
-            for cell in range(len(weights)):
-                above = below = zeros(responses, WIDE)
-                for j in range(weights.shape[1]):
-                    if weights[cell, j] > 0:
-                        response = load(responses, (line, j, f), WIDE)
-                        above += weights[cell, j] * larger((response - upper, 0.0))
-                        below += weights[cell, j] * larger((lower - response, 0.0))
-                store(out, (line, cell, 0, f), above)
-                store(out, (line, cell, 1, f), below)
+        for cell in range(len(weights)):
+            above, below = out[line, cell, 0], out[line, cell, 1]
+            for f in range(filters):
+                above[f] = below[f] = zero
+            for j in range(weights.shape[1]):
+                weight = weights[cell, j]
+                if weight > 0:
+                    for f in range(filters):
+                        above[f] += weight * max(responses[line, j, f] - upper[f], zero)
+                        below[f] += weight * max(lower[f] - responses[line, j, f], zero)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlab.compute.blocks import gram, product
+from nnlab.compute.products import gram, product
 from nnlab.config import features
 from nnlab.core.arrays import Array
 from nnlab.features.step import Step, Term

@@ -3,6 +3,7 @@
 encode → deskew → (augmentation, in training) → scale → other feature steps
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from nnlab.compute.blocks import map_rows, rows_in_cache
+from nnlab.compute.rows import map_rows, rows_in_cache
 from nnlab.config.features import AnyFeature
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
@@ -77,7 +78,7 @@ def through(steps: Sequence[Callable[[Array], Any]], x: Array) -> Array:
     """Apply steps a few rows at a time, so that memory is needed for the result alone."""
     if not steps:
         return x
-    most = min(max(2 * rows_in_cache(x), 32), 1024)
+    most = min(max(2 * rows_in_cache(math.prod(x.shape[1:])), 32), 1024)
     return map_rows(lambda rows: reduce(lambda rows, step: step(rows), steps, rows), x, most)
 
 

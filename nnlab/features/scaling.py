@@ -97,8 +97,8 @@ def _sample(x: Array) -> Array:
     return x[:: max(x.size // 2**20, 1) | 1]
 
 
-def _scale(x: Array, offset: Array, spread: Array) -> Scale:
+def _scale(x: Array, offset: Array, size: Array) -> Scale:
     """A column that varies by rounding error at most is only shifted."""
     dtype = np.float64 if x.dtype == np.float64 and x.ndim == 2 else np.float32
-    varies = spread > 4 * np.finfo(dtype).eps * np.abs(offset)
-    return Scale(np.asarray(offset, dtype), np.asarray(1 / np.where(varies, spread, 1), dtype))
+    varies = size > 4 * np.finfo(dtype).eps * np.abs(offset)
+    return Scale(np.asarray(offset, dtype), np.asarray(1 / np.where(varies, size, 1), dtype))

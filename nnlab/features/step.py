@@ -36,3 +36,13 @@ class Step(Saved):
     def terms(self, before: list[Term]) -> list[Term]:
         """What its outputs are called, given its inputs."""
         return before
+
+
+@dataclass(frozen=True)
+class Reorder(Step, tag="reorder"):
+    """The same columns in another order. Only models migrated from format 1 have this step."""
+
+    columns: Array
+
+    def __call__(self, x: Array) -> Array:
+        return x.take(self.columns, axis=1)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlab.compute.blocks import map_rows
+from nnlab.compute.rows import map_rows
 from nnlab.compute.unfold import unfold
 from nnlab.config import features
 from nnlab.core.arrays import Array
 from nnlab.features.step import Step
 
 SAMPLE = 50_000  # patches from which a whitening is learnt
-SIZE = 5
+SIZE = 5  # of a patch's side. Saved filters have this size, so it is part of the model format.
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,5 @@
-"""The learning algorithms. They see arrays and their own settings, nothing else."""
+"""The learning algorithms, as functions on arrays: `fit_ridge`, `fit_svm` and `fit_network`.
+
+In all of them x has an example in each row. A vector of integers y holds class numbers, from 0;
+any other y holds regression targets, in a column for each output.
+"""

@@ -1,4 +1,4 @@
-"""The closed form of ridge regression, by a factorisation in float64."""
+"""The closed form of ridge regression, w = (ΦᵀΦ + λI)⁻¹Φᵀy, in float64."""
 
 import math
 from collections.abc import Callable
@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nnlab.compute.blocks import gram, product
+from nnlab.compute.products import gram, product
+from nnlab.compute.rows import Inputs, flat
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
@@ -14,67 +15,76 @@ WELL_CONDITIONED = 1e-8  # the least ratio of eigenvalues at which ΦᵀΦ still
 
 
 class LeastSquares:
-    """One factorisation that serves every ridge value. `inputs` gives rows of Φ on demand.
+    """With ΦᵀΦ = V diag(d) Vᵀ, the inverse of ΦᵀΦ + λI is V diag(1 / (d + λ)) Vᵀ for every λ.
 
-    Centring takes the intercept out of the problem, and so out of the penalty.
+    With more columns than rows, the same w is Φᵀ(ΦΦᵀ + λI)⁻¹y, whose matrix is the smaller.
+    Φ and y are centred, which takes the intercept out of the problem, and so out of the penalty.
     """
 
-    def __init__(
-        self, inputs: Callable[[slice], Array], y: Array, row_weights: Array | None = None
-    ) -> None:
-        self.inputs, self.y, self.row_weights = inputs, y, row_weights
-        # Measured from the first row, constants are exactly zero and large values lose less.
-        self.origin = np.append(inputs(slice(1)), y[0]).astype(np.float64)
-        self.columns = n = len(self.origin) - y.shape[1]
-        self.wide = n > len(y)
+    def __init__(self, x: Inputs, y: Array, sample_weight: Array | None = None) -> None:
+        self.x, self.y, self.sample_weight = x, y, sample_weight
+        # Rows are measured from the first: constants become exactly 0, and large values lose less.
+        self.origin = np.append(x[:1], y[0]).astype(np.float64)
+        self.columns = len(self.origin) - y.shape[1]
+        self.wide = self.columns > len(y)
         if self.wide:
-            self.mean, x, y = self._centred
-            square, right = gram(x), y
+            self.mean, phi, y = self._centred
+            self.d, self.V = np.linalg.eigh(gram(phi))
+            self.right_side = self.V.T @ y
         else:
-            sums = sum(parallel(self._moments, pieces(len(y), max(len(y) // 8, 4096))), np.zeros(1))
-            self.mean = sums[-1, :-1] / sums[-1, -1]
-            square, right = np.hsplit(sums[:n, :-1] - np.outer(sums[-1, :n], self.mean), [n])
-        self.eigenvalues, self.eigenvectors = np.linalg.eigh(square)
-        self.rotated = self.eigenvectors.T @ right
+            self.mean, phi_T_phi, phi_T_y = self._normal_equations()
+            self.d, self.V = np.linalg.eigh(phi_T_phi)
+            self.right_side = self.V.T @ phi_T_y
 
     def solve(self, ridge: float) -> tuple[Array, Array]:
         """The weights and the intercept."""
-        spectrum = self.eigenvalues + ridge
-        if spectrum[0] > WELL_CONDITIONED * spectrum[-1]:
-            solution = self.eigenvectors @ (self.rotated / spectrum[:, None])
-            weights = product(solution.T, self._centred[1]).T if self.wide else solution
+        if self.d[0] + ridge > WELL_CONDITIONED * (self.d[-1] + ridge):
+            w = self.V @ (self.right_side / (self.d + ridge)[:, None])
+            if self.wide:
+                _, phi, _ = self._centred
+                w = product(w.T, phi).T
         else:
-            weights = self._solve_with_care(ridge)
+            w = self._solve_by_svd(ridge)
         x_mean, y_mean = np.split(self.origin + self.mean, [self.columns])
-        return weights, y_mean - x_mean @ weights
+        return w, y_mean - x_mean @ w
+
+    def _normal_equations(self) -> tuple[Array, Array, Array]:
+        """The mean from the origin, ΦᵀΦ and Φᵀy. They are summed over a few rows at a time."""
+
+        def sum_products(part: slice) -> Array:
+            sums = np.zeros((len(self.origin) + 1,) * 2)
+            for start in range(part.start, part.stop, 2048):
+                rows = self._rows(slice(start, min(start + 2048, part.stop)))
+                sums += rows.T @ rows
+            return sums
+
+        parts, n = pieces(len(self.y), max(len(self.y) // 8, 4096)), self.columns
+        sums = sum(parallel(sum_products, parts), np.zeros(1))
+        totals, total_weight = sums[-1, :-1], sums[-1, -1]  # from the column of ones
+        mean = totals / total_weight
+        phi_T_phi, phi_T_y = np.hsplit(sums[:n, :-1] - np.outer(totals[:n], mean), [n])
+        return mean, phi_T_phi, phi_T_y
 
     def _rows(self, part: slice) -> Array:
         """[Φ, y, 1], from the origin, each row times the root of its weight."""
         rows, n = np.empty((part.stop - part.start, len(self.origin) + 1)), self.columns
-        np.subtract(self.inputs(part), self.origin[:n], out=rows[:, :n])
+        np.subtract(flat(self.x[part]), self.origin[:n], out=rows[:, :n])
         rows[:, n:-1], rows[:, -1] = self.y[part] - self.origin[n:], 1
-        if self.row_weights is not None:
-            rows *= np.sqrt(self.row_weights[part, None])
+        if self.sample_weight is not None:
+            rows *= np.sqrt(self.sample_weight[part, None])
         return rows
-
-    def _moments(self, part: slice) -> Array:
-        sums = np.zeros((len(self.origin) + 1,) * 2)
-        for start in range(part.start, part.stop, 2048):
-            rows = self._rows(slice(start, min(start + 2048, part.stop)))
-            sums += rows.T @ rows
-        return sums
 
     @cached_property
     def _centred(self) -> tuple[Array, Array, Array]:
         """The mean from the origin, then all of Φ and y, centred."""
         rows, roots = np.hsplit(self._rows(slice(0, len(self.y))), [-1])
         mean = (roots.T @ rows / (roots.T @ roots))[0]
-        rows -= mean if self.row_weights is None else roots * mean
+        rows -= mean if self.sample_weight is None else roots * mean
         return mean, rows[:, : self.columns], rows[:, self.columns :]
 
     @cached_property
-    def _solve_with_care(self) -> Callable[[float], Array]:
-        """By QR and SVD, which do not square the condition number."""
+    def _solve_by_svd(self) -> Callable[[float], Array]:
+        """For nearly collinear columns: QR and SVD do not square the condition number."""
         _, x, y = self._centred
         if self.wide:
             u, s, vt = np.linalg.svd(x, full_matrices=False)
@@ -92,8 +102,8 @@ class LeastSquares:
             u, s, vt = np.linalg.svd(stacked / lengths.T, full_matrices=False)
             k = _rank(s, x)
             weights = vt[:k].T @ (u[:columns, :k].T @ qt_y / s[:k, None]) / lengths
-            idle = np.linalg.qr(vt[k:].T / lengths).Q  # directions that change no prediction
-            return np.asarray(weights - idle @ (idle.T @ weights))
+            null_space = np.linalg.qr(vt[k:].T / lengths).Q  # directions that change no prediction
+            return np.asarray(weights - null_space @ (null_space.T @ weights))
 
         return solve
 

@@ -1,21 +1,22 @@
-"""Least squares: minimise ‖Φw + b - y‖² + ridge ‖w‖², in closed form or by gradient descent."""
+"""Ridge regression: minimise ‖Φw + b - y‖² + λ ‖w‖², in closed form or by gradient descent.
 
-import math
+Φ holds the inputs, and λ is `ridge`. A row's `sample_weight` multiplies its squared error.
+"""
+
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from nnlab.compute.blocks import map_rows
-from nnlab.config.models import Linear
+from nnlab.compute.rows import Inputs, flat, map_rows
+from nnlab.compute.threads import using_threads
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Split
-from nnlab.models.base import Fit, Model, Problem, Session, flat
+from nnlab.models.base import Model, class_count, target_matrix
 from nnlab.models.least_squares import LeastSquares
-from nnlab.models.network.architecture import Architecture
-from nnlab.models.network.learner import descend
-from nnlab.models.network.network import Network, TrainedNetwork
-from nnlab.models.network.training import Plan
+from nnlab.models.network.layers import Dense, Sequential
+from nnlab.models.network.model import NetworkModel
+from nnlab.models.network.training import Checkpoint, fit_network
 
 
 @dataclass(frozen=True)
@@ -23,49 +24,55 @@ class LinearModel(Model, tag="linear"):
     weights: Array  # (columns, outputs)
     intercept: Array  # (outputs,)
 
+    @using_threads()
     def outputs(self, x: Array) -> Array:
-        return map_rows(lambda rows: rows @ self.weights + self.intercept, flat(x), 512)
+        return map_rows(lambda phi: phi @ self.weights + self.intercept, flat(x), 512)
 
 
-class LinearLearner:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-
-    @staticmethod
-    def memory_needed(settings: Linear, rows: int, shape: tuple[int, ...], outputs: int) -> int:
-        columns = math.prod(shape)
-        return 8 * (2 * rows * (columns + outputs) + 12 * min(rows, columns) ** 2)
-
-    def fit(self, path: Sequence[Linear], split: Split, session: Session) -> list[Fit]:
-        if path[0].solver == "gradient_descent":
-            return [self._descend(settings, split, session) for settings in path]
-        problem = self.problem
-        weights = problem.class_weights(path[0], split.train)
-        system = LeastSquares(
-            lambda part: problem.flat_inputs(split.train[part]),
-            problem.targets(split.train),
-            None if weights is None else weights[problem.y[split.train]],
-        )
-        held_out = problem.flat_inputs(split.held_out)
-
-        def fit(ridge: float) -> Fit:
-            model = LinearModel(len(problem.classes), *system.solve(ridge))
-            answers = model.answers(model.outputs(held_out))
-            return Fit(lambda: model, answers, lambda: problem.answers(model, split.train).y)
-
-        return [fit(settings.ridge) for settings in path]
-
-    def _descend(self, settings: Linear, split: Split, session: Session) -> Fit:
-        """A network without hidden layers, whose loss is the closed form's over 2 × rows."""
-        architecture = Architecture(self.problem.shape, self.problem.outputs, "identity")
-        plan = Plan(architecture, np.float64, weight_decay=settings.ridge / len(split.train))
-        fit = descend(plan, settings, self.problem, split, session)
-        return replace(fit, model=lambda: _as_linear(fit.model()))
+def fit_ridge(x: Inputs, y: Array, ridge: float = 0.0, **options: Any) -> LinearModel:
+    """With `ridge` 0, least squares. The options are those of `ridge_path`."""
+    return ridge_path(x, y, [ridge], **options)[0]
 
 
-def _as_linear(model: Model) -> LinearModel:
-    assert isinstance(model, TrainedNetwork)
-    weights, bias = (p.value for p in Network(model.architecture).use(model.values).parameters)
-    if scale := model.target_scale:
-        weights, bias = weights * scale.unit, scale.undo(bias)
-    return LinearModel(model.classes, weights, bias)
+def ridge_path(
+    x: Inputs,
+    y: Array,
+    ridges: Sequence[float],
+    *,
+    classes: int | None = None,
+    sample_weight: Array | None = None,
+    threads: int | None = None,
+) -> list[LinearModel]:
+    """A model for each ridge value, for little more than the cost of one."""
+    classes = class_count(y, classes)
+    with using_threads(threads):
+        system = LeastSquares(x, target_matrix(y, classes), sample_weight)
+        return [LinearModel(classes, *system.solve(ridge)) for ridge in ridges]
+
+
+def descend_to_ridge(
+    start: Sequential,
+    x: Inputs,
+    y: Array,
+    ridge: float,
+    *,
+    sample_weight: Array | None = None,
+    **options: Any,
+) -> tuple[LinearModel, Checkpoint]:
+    """Train a network without hidden layers, by `fit_network` and its options.
+
+    The network's loss is half the weighted mean of the squared errors, not their weighted sum.
+    So the penalty is divided by the total weight too.
+    """
+    total_weight = len(y) if sample_weight is None else sample_weight.sum()
+    options |= {"loss": "identity", "dtype": np.float64, "weight_decay": ridge / total_weight}
+    network, checkpoint = fit_network(start, x, y, sample_weight=sample_weight, **options)
+    return _as_linear(network), checkpoint
+
+
+def _as_linear(network: NetworkModel) -> LinearModel:
+    dense = network.layers[-1]
+    assert isinstance(dense, Dense)
+    if scale := network.target_scale:
+        return LinearModel(network.classes, dense.W * scale.unit, scale.undo(dense.b))
+    return LinearModel(network.classes, dense.W, dense.b)

@@ -111,8 +111,8 @@ def test_validation_rows_teach_nothing_and_have_no_copies(few_digits):
 
     def trained_on(rows):
         pipeline = learn_pipeline(config, layout, rows, split)
-        prepared = prepare(config, layout, rows, split, pipeline, memory=2**30, many=False)
-        return prepared.learner.space.problem.inputs(prepared.split.train)
+        prepared = prepare(config, layout, rows, split, pipeline, memory=2**30, reused=False)
+        return prepared.learner.problem.x[prepared.split.train]
 
     assert len(trained_on(rows)) == 5 * len(split.train)
     assert_array_equal(trained_on(rows), trained_on(tampered))

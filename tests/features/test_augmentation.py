@@ -48,8 +48,8 @@ def test_cutout_blanks_one_square():
 
 
 def test_flip_alone_gives_one_mirrored_copy():
-    [copy] = virtual_examples(Augment(flip=True), dots(3), np.random.default_rng(0))
-    assert_array_equal(copy, dots(3)[..., ::-1])
+    copies = virtual_examples(Augment(flip=True), dots(3).shape, np.random.default_rng(0))
+    assert_array_equal(copies(dots(3)), dots(3)[..., ::-1])
 
 
 def test_views_are_the_image_its_mirror_and_their_neighbours():

@@ -109,8 +109,8 @@ def test_whitening_decorrelates_neighbours_and_keeps_the_shape(random):
 
 def test_patch_features_agree_with_plain_loops(random):
     x = random.random((3, 2, 8, 9), np.float32)
-    step = Patches.learn(features.Patches(filters=70, size=3, grid=2), x, random)
-    expected = np.zeros((3, 2, 2, 2, 70))
+    step = Patches.learn(features.Patches(filters=150, size=3, grid=2), x, random)
+    expected = np.zeros((3, 2, 2, 2, 150))
     for n, i, j in np.ndindex(3, 6, 7):
         patch = x[n, :, i : i + 3, j : j + 3].transpose(1, 2, 0).ravel()
         response = (patch - patch.mean()) / np.sqrt(

@@ -1,1 +1,1 @@
-"""Neural networks: layers, losses, optimizers and the one training loop."""
+"""Neural networks. Read `layers`, then `losses`, `optimizers` and `training`."""

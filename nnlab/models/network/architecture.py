@@ -1,78 +1,86 @@
-"""Which layers a network has, in which order."""
+"""Which layers an MLP or a CNN has, and the weights that they start with."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
-from nnlab.core.saved import Saved
-from nnlab.models.network.convolution import Convolution, InputConvolution
-from nnlab.models.network.layers import ACTIVATIONS, Dense, Dropout, Layer
+import numpy as np
+
+from nnlab.core.arrays import Array
+from nnlab.models.network.activations import ACTIVATIONS
+from nnlab.models.network.convolution import ChannelsLast, Convolution, MaxPool
+from nnlab.models.network.layers import Dense, Dropout, Flatten, Layer, Random, Sequential, Shape
 from nnlab.models.network.normalisation import BatchNorm
-from nnlab.models.network.pooling import ChannelsLast, MaxPool, Reshape
 
 
-@dataclass(frozen=True)
-class Architecture(Saved, tag="architecture"):
-    inputs: tuple[int, ...]  # the shape of one example
-    outputs: int
-    loss: str
-    hidden: tuple[int, ...] = ()
-    activation: str = "relu"
-    batch_norm: bool = False
-    input_dropout: float = 0.0
-    hidden_dropout: float = 0.0
-    channels: tuple[int, ...] = ()  # of each convolutional block
-    convolutions: int = 0  # in each block
+def build_network(
+    inputs: Shape,
+    outputs: int,
+    hidden: Sequence[int] = (),
+    *,
+    random: Random | None,
+    activation: str = "relu",
+    batch_norm: bool = False,
+    input_dropout: float = 0.0,
+    hidden_dropout: float = 0.0,
+    channels: Sequence[int] = (),
+    convolutions: int = 2,
+) -> Sequential:
+    """An untrained network: a block of `convolutions` for each of `channels`, then dense layers.
 
-    def layers(self) -> Iterator[Layer]:
-        gain = ACTIVATIONS[self.activation].gain
-        width = self.channels[-1] if self.channels else math.prod(self.inputs)
-        yield from _dropout(self.input_dropout)
-        yield from self._blocks(gain)
-        yield Reshape(width)
-        yield from _dropout(self.hidden_dropout if self.channels else 0)
-        for units in self.hidden:
-            yield Dense(width, units, gain * _spread(width, units))
-            yield from self._activation(units)
-            yield from _dropout(self.hidden_dropout)
-            width = units
-        # Pooled maxima are all large and positive, so after blocks the outputs start smaller.
-        yield Dense(width, self.outputs, _spread(width, self.outputs) / (4 if self.channels else 1))
+    Without `random` the weights are zeros that take no memory, which serves to measure it.
+    """
+    gain = ACTIVATIONS[activation].gain
 
-    def activations(self) -> int:
-        """Roughly how many numbers one example gives rise to."""
-        pixels = math.prod(self.inputs[1:])
-        blocks = [count * max(pixels >> 2 * k, 4) for k, count in enumerate(self.channels)]
-        return math.prod(self.inputs) + 3 * sum(self.hidden) + 4 * sum(blocks) * self.convolutions
+    def nonlinearity(units: int) -> Iterator[Layer]:
+        if batch_norm:
+            yield BatchNorm.untrained(units)
+        yield ACTIVATIONS[activation]()
 
-    def _blocks(self, gain: float) -> Iterator[Layer]:
-        if not self.channels:
-            return
-        before, *sides = self.inputs
+    def convolutional_blocks() -> Iterator[Layer]:
+        before, *sides = inputs
         yield ChannelsLast()
-        for block, channels in enumerate(self.channels):
-            for number in range(self.convolutions):
-                spread = gain / math.sqrt(9 * before)
-                window = 2 if number == 0 and min(sides) >= 4 else 1
-                if block == number == 0:
-                    yield InputConvolution(before, channels, spread, window)
-                else:
-                    yield Convolution(before, channels, spread)
-                    yield from [MaxPool(window)] if window > 1 else []
-                yield from self._activation(channels)
-                before, sides = channels, [-(-side // window) for side in sides]
+        for after in channels:
+            for number in range(convolutions):
+                std = gain / math.sqrt(9 * before)  # He et al. (2015)
+                yield Convolution(_initial_weights((3, 3, before, after), std, random))
+                if number == 0 and min(sides) >= 4:
+                    yield MaxPool(2)
+                    sides = [-(-side // 2) for side in sides]
+                yield from nonlinearity(after)
+                before = after
         yield MaxPool(max(sides))
 
-    def _activation(self, units: int) -> Iterator[Layer]:
-        if self.batch_norm:
-            yield BatchNorm(units)
-        yield ACTIVATIONS[self.activation]()
+    layers = _dropout(input_dropout)
+    if channels:
+        layers += [*convolutional_blocks(), Flatten(), *_dropout(hidden_dropout)]
+    else:
+        layers += [Flatten()]
+    width = channels[-1] if channels else math.prod(inputs)
+    for units in hidden:
+        layers += [_dense(width, units, gain, random), *nonlinearity(units)]
+        layers += _dropout(hidden_dropout)
+        width = units
+    # Pooled maxima are all large and positive, so after convolutions the outputs start smaller.
+    layers += [_dense(width, outputs, 1 / 4 if channels else 1, random)]
+    return Sequential(tuple(layers))
 
 
-def _dropout(share: float) -> list[Layer]:
-    return [Dropout(share)] if share else []
+def _dropout(q: float) -> list[Layer]:
+    return [Dropout(q)] if q else []
 
 
-def _spread(inputs: int, outputs: int) -> float:
-    """Glorot and Bengio (2010): keeps both values and gradients about the same size."""
-    return math.sqrt(2 / (inputs + outputs))
+def _dense(inputs: int, outputs: int, gain: float, random: Random | None) -> Dense:
+    """Glorot and Bengio (2010): this keeps both values and gradients about the same size."""
+    std = gain * math.sqrt(2 / (inputs + outputs))
+    return Dense(_initial_weights((inputs, outputs), std, random), _zeros((outputs,)))
+
+
+def _initial_weights(shape: Shape, std: float, random: Random | None) -> Array:
+    """Uniform around 0, with this initial standard deviation."""
+    if random is None:
+        return _zeros(shape)
+    return (random.random(shape, np.float32) - 0.5) * (math.sqrt(12) * std)
+
+
+def _zeros(shape: Shape) -> Array:
+    return np.broadcast_to(np.float32(0), shape)

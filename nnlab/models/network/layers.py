@@ -1,43 +1,39 @@
-"""The layers of a fully connected network.
+"""Layers, and how they are joined.
 
-`forward` takes a batch x, one example a row, and returns y. `backward` takes ∂loss/∂y, leaves
-∂loss/∂p beside each parameter p, and returns ∂loss/∂x: backpropagation is the chain rule, applied
-from the last layer to the first. A layer may overwrite the array that it is given.
+`forward` takes a batch x, one example a row, and returns y. `backward` takes dy = ∂loss/∂y, leaves
+∂loss/∂p in `gradient` for each parameter p, and returns dx = ∂loss/∂x. `backward` may overwrite
+dy, and both return arrays that their next call may overwrite.
 """
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from nnlab.compute.jit import compiled
-from nnlab.compute.memory import Buffers
-from nnlab.compute.simd import LANES, load, store, where_positive
-from nnlab.compute.sparse import multiply
-from nnlab.compute.threads import parallel, pieces
+from nnlab.compute.elementwise import bernoulli
+from nnlab.compute.memory import Buffer
+from nnlab.compute.sparse import matmul
 from nnlab.core.arrays import Array
+from nnlab.core.saved import Saved
 
 Random = np.random.Generator
-PIECE = 1 << 18  # elements of a batch for one thread at a time
+Shape = tuple[int, ...]  # of one example
 
 
-@dataclass
-class Parameter:
-    """Numbers that a layer learns. The network makes the arrays, as views of flat vectors."""
+@dataclass(eq=False)
+class Layer(Saved):
+    """Its fields are what is saved. These three name the ones that it learns."""
 
-    shape: tuple[int, ...]
-    start: float = 0.0
-    spread: float = 0.0  # Weights start at random with this deviation. Only they decay.
-    value: Array = field(init=False)
-    gradient: Array = field(init=False)
+    weights: ClassVar[tuple[str, ...]] = ()
+    biases: ClassVar[tuple[str, ...]] = ()  # spared by weight decay and max-norm
+    statistics: ClassVar[tuple[str, ...]] = ()  # learnt without gradients
 
-
-class Layer:
-    parameters: tuple[Parameter, ...] = ()
-    statistics: tuple[Parameter, ...] = ()  # learnt without gradients
-    first = False  # nothing before it learns, so no one needs its ∂loss/∂x
-
-    def __init__(self) -> None:
-        self.buffer = Buffers()
+    def __post_init__(self) -> None:
+        self.gradient: dict[str, Array] = {}  # by field name; `Parameters` provides the arrays
+        self.first = False  # if nothing before this layer learns, its dx is not needed
+        self.y_buffer, self.dx_buffer = Buffer(), Buffer()
 
     def forward(self, x: Array, random: Random | None) -> Array:
         """`random` is given in training, and None in prediction."""
@@ -46,119 +42,126 @@ class Layer:
     def backward(self, dy: Array) -> Array:
         raise NotImplementedError
 
+    def output_shape(self, shape: Shape) -> Shape:
+        return shape
 
-class Dense(Layer):
+    def leaves(self) -> Iterator["Layer"]:
+        """The layers within it that hold no others, in order."""
+        yield self
+
+    def copy(self) -> Self:
+        """A layer with the same arrays as parameters, and buffers of its own."""
+        return replace(self)
+
+
+@dataclass(eq=False)
+class Dense(Layer, tag="dense"):
     """y = xW + b"""
 
-    def __init__(self, inputs: int, outputs: int, spread: float) -> None:
-        super().__init__()
-        self.parameters = Parameter((inputs, outputs), spread=spread), Parameter((outputs,))
-        self.W, self.b = self.parameters
+    weights, biases = ("W",), ("b",)
+
+    W: Array  # (inputs, outputs)
+    b: Array  # (outputs,)
 
     def forward(self, x: Array, random: Random | None) -> Array:
         self.x = x
-        y = multiply(x, self.W.value, self.buffer("y", (len(x), *self.b.shape), x.dtype))
-        y += self.b.value
+        y = matmul(x, self.W, out=self.y_buffer)
+        y += self.b
         return y
 
     def backward(self, dy: Array) -> Array:
-        multiply(self.x.T, dy, out=self.W.gradient)
-        np.add.reduce(dy, axis=0, out=self.b.gradient)
+        matmul(self.x.T, dy, out=self.gradient["W"])
+        dy.sum(axis=0, out=self.gradient["b"])
         if self.first:
             return dy
-        return multiply(dy, self.W.value.T, self.buffer("dx", self.x.shape, dy.dtype))
+        return matmul(dy, self.W.T, out=self.dx_buffer)
+
+    def output_shape(self, shape: Shape) -> Shape:
+        return self.b.shape
 
 
-class Sigmoid(Layer):
-    """y = 1 / (1 + exp(-x)), and dy/dx = y (1 - y)"""
+@dataclass(eq=False)
+class Dropout(Layer, tag="dropout"):
+    """In training, set each unit to 0 with probability q, and divide the rest by 1 - q."""
 
-    gain = 4.0  # of the first weights before it, to make up for its slope
+    q: float
 
-    def forward(self, x: Array, random: Random | None) -> Array:
-        self.y = sigmoid(x)
-        return self.y
-
-    def backward(self, dy: Array) -> Array:
-        dy *= self.y * (1 - self.y)
-        return dy
-
-
-class Tanh(Layer):
-    """y = tanh(x), and dy/dx = 1 - y²"""
-
-    gain = 1.0
-
-    def forward(self, x: Array, random: Random | None) -> Array:
-        self.y = np.tanh(x, out=x)
-        return x
-
-    def backward(self, dy: Array) -> Array:
-        dy *= 1 - self.y**2
-        return dy
-
-
-class Relu(Layer):
-    """y = max(x, 0), and dy/dx = 1 where y > 0"""
-
-    gain = 2**0.5
-
-    def forward(self, x: Array, random: Random | None) -> Array:
-        self.y = y = x.reshape(-1)
-        self.parts = pieces(len(y), PIECE, LANES)
-        parallel(lambda part: _zero_unless_positive(y[part], y[part]), self.parts)
-        return x
-
-    def backward(self, dy: Array) -> Array:
-        flat = dy.reshape(-1)
-        parallel(lambda part: _zero_unless_positive(flat[part], self.y[part]), self.parts)
-        return dy
-
-
-class Dropout(Layer):
-    """In training, silence a share of the units, and scale up the rest to keep the mean."""
-
-    def __init__(self, share: float) -> None:
-        super().__init__()
-        self.share = share
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.mask_buffer = Buffer()
 
     def forward(self, x: Array, random: Random | None) -> Array:
         if random is None:
             return x
-        self.seed = random.bit_generator.random_raw() >> 32
-        y = self.buffer("y", x.shape, x.dtype)
-        _drop(x.reshape(-1), self.share, self.seed, y.reshape(-1))
-        return y
+        self.mask = bernoulli(1 - self.q, random, out=self.mask_buffer.like(x))
+        self.mask *= 1 / (1 - self.q)
+        return np.asarray(np.multiply(x, self.mask, out=self.y_buffer.like(x)))
 
     def backward(self, dy: Array) -> Array:
-        dx = self.buffer("dx", dy.shape, dy.dtype)
-        _drop(dy.reshape(-1), self.share, self.seed, dx.reshape(-1))
-        return dx
+        dy *= self.mask
+        return dy
 
 
-ACTIVATIONS: dict[str, type[Sigmoid | Tanh | Relu]] = {
-    "sigmoid": Sigmoid,
-    "tanh": Tanh,
-    "relu": Relu,
-}
+class Flatten(Layer, tag="flatten"):
+    """Each example becomes a plain row."""
+
+    def forward(self, x: Array, random: Random | None) -> Array:
+        self.shape = x.shape
+        return x.reshape(len(x), math.prod(x.shape[1:]))
+
+    def backward(self, dy: Array) -> Array:
+        return dy.reshape(self.shape)
+
+    def output_shape(self, shape: Shape) -> Shape:
+        return (math.prod(shape),)
 
 
-def sigmoid(x: Array) -> Array:
-    """Written with tanh, which cannot overflow."""
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
+@dataclass(eq=False)
+class Sequential(Layer, tag="sequential"):
+    """One layer after another. A whole network is one of these."""
+
+    layers: tuple[Layer, ...]
+
+    def forward(self, x: Array, random: Random | None) -> Array:
+        for layer in self.layers:
+            x = layer.forward(x, random)
+        return x
+
+    def backward(self, dy: Array) -> Array:
+        """Backpropagation: the chain rule, from the last layer to the first."""
+        for layer in reversed(self.layers):
+            dy = layer.backward(dy)
+            if layer.first:
+                break
+        return dy
+
+    def output_shape(self, shape: Shape) -> Shape:
+        for layer in self.layers:
+            shape = layer.output_shape(shape)
+        return shape
+
+    def leaves(self) -> Iterator[Layer]:
+        for layer in self.layers:
+            yield from layer.leaves()
+
+    def copy(self) -> Self:
+        return replace(self, layers=tuple(layer.copy() for layer in self.layers))
+
+    def activations(self, shape: Shape) -> int:
+        """How many numbers one example of this shape gives rise to, in all the layers."""
+        count = math.prod(shape)
+        for layer in self.leaves():
+            shape = layer.output_shape(shape)
+            count += math.prod(shape)
+        return count
 
 
-@compiled
-def _zero_unless_positive(values: Array, signs: Array) -> None:
-    for i in range(0, len(values), LANES):
-        store(values, (i,), where_positive((load(signs, (i,), LANES), load(values, (i,), LANES))))
+class Residual(Sequential, tag="residual"):
+    """y = x + f(x), where f is its layers in sequence (He et al., 2016)."""
 
+    def forward(self, x: Array, random: Random | None) -> Array:
+        return np.asarray(np.add(x, super().forward(x, random), out=self.y_buffer.like(x)))
 
-@compiled
-def _drop(x: Array, share: float, seed: int, out: Array) -> None:
-    """Each unit's fate is a hash of the seed and its place, so `backward` needs no mask."""
-    threshold, scale = np.uint32(share * 2.0**32), x.dtype.type(1 / (1 - share))
-    for i in range(len(x)):
-        bits = np.uint32(seed + i * 0x9E3779B9)  # the mixing steps are MurmurHash3's
-        bits = np.uint32((bits ^ (bits >> 16)) * 0x85EBCA6B)
-        bits = np.uint32((bits ^ (bits >> 13)) * 0xC2B2AE35)
-        out[i] = x[i] * (scale if bits >= threshold else x.dtype.type(0))
+    def backward(self, dy: Array) -> Array:
+        dy += super().backward(dy.copy())
+        return dy

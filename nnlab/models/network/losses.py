@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.models.network.layers import sigmoid
+from nnlab.models.network.activations import sigmoid
 
 
 class Loss:

@@ -1,78 +1,135 @@
-"""Update rules. Each is one compiled pass over the flat vectors of parameters p and gradients g."""
+"""How a gradient g changes the parameters p, and how the learning rate α changes over time.
+
+The loops run in the parameters' own precision, to which `real` converts a number. Weight decay
+adds `decay` × p to each gradient.
+"""
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
+from nnlab.compute.elementwise import elementwise, flush
 from nnlab.compute.jit import compiled
-from nnlab.config.models import Optimizer
 from nnlab.core.arrays import Array
+from nnlab.models.network.parameters import Parameters
 
-TINY = 1e-18  # Averages that decay below this are set to zero: denormal numbers are slow.
-
-
-class Rule(NamedTuple):
-    """`update(p, g, *averages, decay, *constants(settings, rate, step))` takes one step."""
-
-    update: Callable[..., None]
-    averages: int  # how many running averages it keeps of each parameter
-    constants: Callable[[Optimizer, float, int], tuple[float, ...]]
+State = dict[str, Array]
 
 
-@compiled
-def _sgd(p: Array, g: Array, decay: float, rate: float) -> None:
+@dataclass(frozen=True)
+class Optimizer:
+    # The names of the numbers that it keeps for each parameter. They start at 0.
+    state: ClassVar[tuple[str, ...]] = ()
+
+    learning_rate: float = 0.1
+
+    def step(
+        self, parameters: Parameters, state: State, alpha: float, t: int, decay: float
+    ) -> None:
+        """Take step number t, counted from 1. A rule for whole matrices would override this."""
+        for part, part_decay in (parameters.weights, decay), (parameters.biases, 0.0):
+            p, g = parameters.values[part], parameters.gradients[part]
+            self.update(p, g, {name: state[name][part] for name in state}, alpha, t, part_decay)
+
+    def update(self, p: Array, g: Array, state: State, alpha: float, t: int, decay: float) -> None:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Sgd(Optimizer):
     """p ← p - α g"""
+
+    def update(self, p: Array, g: Array, state: State, alpha: float, t: int, decay: float) -> None:
+        _sgd(p, g, decay, alpha)
+
+
+@elementwise
+def _sgd(p: Array, g: Array, decay: float, alpha: float) -> None:
+    real = p.dtype.type
     for i in range(len(p)):
-        p[i] = _flushed(p[i] - rate * (g[i] + decay * p[i]))
+        gradient = g[i] + real(decay) * p[i]
+        p[i] = flush(p[i] - real(alpha) * gradient)
 
 
-@compiled
-def _momentum(
-    p: Array, g: Array, m: Array, decay: float, keep: float, take: float, on_m: float, on_g: float
-) -> None:
+@dataclass(frozen=True)
+class Momentum(Optimizer):
     """m ← μ m + (1 - μ) g, then p ← p - α m. Nesterov's step is α (μ m + (1 - μ) g) instead."""
+
+    state = ("m",)
+
+    momentum: float = 0.9
+    nesterov: bool = False
+
+    def update(self, p: Array, g: Array, state: State, alpha: float, t: int, decay: float) -> None:
+        _momentum(p, g, state["m"], decay, alpha, self.momentum, self.nesterov)
+
+
+@elementwise
+def _momentum(
+    p: Array, g: Array, m: Array, decay: float, alpha: float, mu: float, nesterov: bool
+) -> None:
+    real = p.dtype.type
     for i in range(len(p)):
-        gradient = g[i] + decay * p[i]
-        m[i] = average = _flushed(keep * m[i] + take * gradient)
-        p[i] = _flushed(p[i] - on_m * average - on_g * gradient)
+        gradient = g[i] + real(decay) * p[i]
+        m[i] = flush(real(mu) * m[i] + real(1 - mu) * gradient)
+        if nesterov:
+            p[i] = flush(p[i] - real(alpha * mu) * m[i] - real(alpha * (1 - mu)) * gradient)
+        else:
+            p[i] = flush(p[i] - real(alpha) * m[i])
 
 
-def _momentum_constants(settings: Optimizer, rate: float, step: int) -> tuple[float, ...]:
-    mu = settings.momentum
-    return (mu, 1 - mu, *((rate * mu, rate * (1 - mu)) if settings.nesterov else (rate, 0)))
+@dataclass(frozen=True)
+class Adam(Optimizer):
+    """m ← β₁ m + (1 - β₁) g, v ← β₂ v + (1 - β₂) g², p ← p - α m / (√v + ε)
+
+    m and v start at 0. As in Kingma and Ba (2015), the correction for that is folded into α and ε.
+    """
+
+    state = ("m", "v")
+
+    learning_rate: float = 0.001
+    beta1: float = 0.9
+    beta2: float = 0.999
+
+    def update(self, p: Array, g: Array, state: State, alpha: float, t: int, decay: float) -> None:
+        m_correction, v_correction = 1 - self.beta1**t, math.sqrt(1 - self.beta2**t)
+        alpha, epsilon = alpha * v_correction / m_correction, 1e-8 * v_correction
+        _adam(p, g, state["m"], state["v"], decay, alpha, (self.beta1, self.beta2), epsilon)
 
 
-@compiled
+@elementwise
 def _adam(
     p: Array,
     g: Array,
     m: Array,
     v: Array,
     decay: float,
-    a: float,
-    b: float,
-    rate: float,
-    eps: float,
+    alpha: float,
+    betas: tuple[float, float],
+    epsilon: float,
 ) -> None:
-    """m ← β₁ m + (1 - β₁) g, v ← β₂ v + (1 - β₂) g², p ← p - α m / (√v + ε)"""
+    real, (beta1, beta2) = p.dtype.type, betas
     for i in range(len(p)):
-        gradient = _flushed(g[i] + decay * p[i])
-        m[i] = mean = _flushed(m[i] + a * (gradient - m[i]))
-        v[i] = square = max(v[i] + b * (gradient * gradient - v[i]), np.float32(1e-30))
-        p[i] = _flushed(p[i] - rate * mean / (np.sqrt(square) + eps))
+        gradient = flush(g[i] + real(decay) * p[i])
+        m[i] = flush(m[i] + real(1 - beta1) * (gradient - m[i]))
+        v[i] = max(v[i] + real(1 - beta2) * (gradient * gradient - v[i]), np.float32(1e-30))
+        p[i] = flush(p[i] - real(alpha) * m[i] / (np.sqrt(v[i]) + real(epsilon)))
 
 
-def _adam_constants(settings: Optimizer, rate: float, step: int) -> tuple[float, ...]:
-    """The averages start at zero; Kingma and Ba's correction for that is folded into α and ε."""
-    first, second = 1 - settings.beta1**step, math.sqrt(1 - settings.beta2**step)
-    return 1 - settings.beta1, 1 - settings.beta2, rate * second / first, 1e-8 * second
+OPTIMIZERS: dict[str, type[Optimizer]] = {"sgd": Sgd, "momentum": Momentum, "adam": Adam}
 
-
-@compiled
-def _flushed(value: float) -> float:
-    return np.float32(0) if abs(value) < np.float32(TINY) else value  # type: ignore[return-value]
+# The learning rate's factor, by the share t of all steps that is done
+SCHEDULES: dict[str, Callable[[float], float]] = {
+    "constant": lambda t: 1.0,
+    "linear": lambda t: 1 - t,
+    "cosine": lambda t: (1 + math.cos(math.pi * t)) / 2,
+    "exponential": lambda t: math.pow(0.01, t),
+    "step": lambda t: 1.0 if t < 0.5 else 0.1 if t < 0.75 else 0.01,
+    "one_cycle": lambda t: min(0.1 + 0.9 * t / 0.2, (1 - t) / 0.8),
+}
 
 
 @compiled
@@ -89,20 +146,3 @@ def limit_columns(weights: Array, longest: float) -> None:
     for i in range(len(weights) if too_long else 0):
         for j in range(len(factors)):
             weights[i, j] *= factors[j]
-
-
-RULES = {
-    "sgd": Rule(_sgd, 0, lambda settings, rate, step: (rate,)),
-    "momentum": Rule(_momentum, 1, _momentum_constants),
-    "adam": Rule(_adam, 2, _adam_constants),
-}
-
-# The learning rate's factor, by the share t of all steps that is done
-SCHEDULES: dict[str, Callable[[float], float]] = {
-    "constant": lambda t: 1.0,
-    "linear": lambda t: 1 - t,
-    "cosine": lambda t: (1 + math.cos(math.pi * t)) / 2,
-    "exponential": lambda t: math.pow(0.01, t),
-    "step": lambda t: 1.0 if t < 0.5 else 0.1 if t < 0.75 else 0.01,
-    "one_cycle": lambda t: min(0.1 + 0.9 * t / 0.2, (1 - t) / 0.8),
-}

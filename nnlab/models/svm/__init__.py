@@ -1,1 +1,1 @@
-"""Support vector machines: kernels, SMO, and one-against-one voting."""
+"""Support vector machines. Read `kernels`, then `machine`, `smo` and `fitting`."""

@@ -1,6 +1,6 @@
 """The state of one dual problem; `smo` describes the problem itself."""
 
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,29 +8,44 @@ from nnlab.core.arrays import Array
 from nnlab.models.svm.smo import survey
 
 
+@dataclass
 class Dual:
-    def __init__(self, state: Array, epsilon: float) -> None:
-        self.state, self.epsilon = state, epsilon
-        self.beta, self.residual, self.up, self.down = state[:4]
-        self.low, self.high, self.diagonal, self.target = state[4:]
-        self.survey()
+    """Each array has a value for each training row."""
 
-    @classmethod
-    def at_zero(cls, target: Array, low: Array, high: Array, diagonal: Array, eps: float) -> Self:
-        zeros = np.zeros(len(target))
-        return cls(np.array([zeros, target, zeros, zeros, low, high, diagonal, target]), eps)
+    beta: Array
+    residual: Array  # target - Kβ
+    target: Array
+    low: Array  # the bounds on β
+    high: Array
+    diagonal: Array  # of K
+    epsilon: float
+
+    def __post_init__(self) -> None:
+        self.up, self.down = np.empty((2, len(self)))
+        self.survey()
 
     def __len__(self) -> int:
         return len(self.beta)
 
     def survey(self) -> None:
-        """To be called after any change to β or the bounds."""
-        self.gain, self.loss, self.length = survey(self.state, self.epsilon)
+        """Measure how far β is from optimal. To be called after any change to β or the bounds."""
+        self.gain, self.loss, self.norm = survey(
+            self.beta,
+            self.residual,
+            self.low,
+            self.high,
+            self.diagonal,
+            self.epsilon,
+            self.up,
+            self.down,
+        )
         self.violation = self.gain - self.loss
 
     def part(self, rows: Array) -> "Dual":
         """The problem of these rows alone, with the others held fixed."""
-        return Dual(self.state.take(rows, axis=1), self.epsilon)
+        arrays = self.beta, self.residual, self.target, self.low, self.high, self.diagonal
+        beta, residual, target, low, high, diagonal = (array[rows] for array in arrays)
+        return Dual(beta, residual, target, low, high, diagonal, self.epsilon)
 
     def free(self) -> Array:
         """Which coefficients lie neither at a bound nor at zero."""
@@ -48,9 +63,10 @@ class Dual:
         limits = [limit for limit in (self.gain, self.loss) if np.isfinite(limit)]
         return sum(limits) / len(limits) if limits else 0.0
 
-    def widen(self, factor: float) -> None:
-        """Multiply C. The solution so far, stretched if that pays, is the next one's start."""
-        self.state[4:6] *= factor
+    def raise_cost(self, factor: float) -> None:
+        """Multiply C. β is multiplied too if that lowers the objective, as a warm start."""
+        self.low *= factor
+        self.high *= factor
         curvature = self.beta @ (self.target - self.residual)
         slope = self.beta @ self.target - self.epsilon * np.abs(self.beta).sum()
         if slope > curvature * (1 + factor) / 2:

@@ -1,72 +1,78 @@
-"""The kernels. Each is an elementwise function of inner products or of squared distances."""
+"""The kernels. Any function of two sets of rows can be one; these can be saved too."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal, NamedTuple
 
 import numpy as np
 
+from nnlab.compute.pairwise import (
+    CENTRED_PRODUCT,
+    INNER_PRODUCT,
+    SQUARED_DISTANCE,
+    Expression,
+    exp,
+    sqrt,
+)
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 
-FARTHEST = 60  # exp(-60) is as good as 0, and nearer to 0 lie denormal numbers, which are slow
-
-
-class Form(NamedTuple):
-    """K = finish(slope × measure + intercept, kept within limits), where `finish` works in place.
-
-    The measure is x·z, or ‖x - z‖², or the `centred` (x - m)·(z - m) for the mean row m.
-    """
-
-    measure: Literal["product", "distance", "centred"]
-    finish: Callable[[Array], object]
-    slope: float = 1.0
-    intercept: float = 0.0
-    limits: tuple[float, float] = (-math.inf, math.inf)
+Kernel = Callable[[Array, Array], Array]  # x, z -> K(x[i], z[j]) for all i and j
 
 
 @dataclass(frozen=True)
-class Kernel(Saved, tag="kernel"):
-    name: str
+class InnerProductKernel(Saved):
+    """The fast case: a function of x·z or of ‖x - z‖² = x·x - 2 x·z + z·z.
+
+    One matrix product, the costly part, then serves all such kernels.
+    """
+
+    def formula(self) -> Expression:
+        raise NotImplementedError
+
+    def __call__(self, x: Array, z: Array) -> Array:
+        formula, measure = self.formula(), np.asarray(x, np.float64) @ z.T
+        if formula.measure == "squared distance":
+            measure = np.vecdot(x, x)[:, None] - 2 * measure + np.vecdot(z, z)
+        return formula.finish(np.clip(formula.slope * measure + formula.intercept, *formula.limits))
+
+
+@dataclass(frozen=True)
+class LinearKernel(InnerProductKernel, tag="linear_kernel"):
+    """x·z. Measuring rows from their mean loses fewer digits, and changes only the bias."""
+
+    def formula(self) -> Expression:
+        return CENTRED_PRODUCT
+
+
+@dataclass(frozen=True)
+class PolynomialKernel(InnerProductKernel, tag="polynomial_kernel"):
+    gamma: float = 1.0
+    degree: int = 3
+    coef0: float = 1.0
+
+    def formula(self) -> Expression:
+        return (self.coef0 + self.gamma * INNER_PRODUCT) ** self.degree
+
+
+@dataclass(frozen=True)
+class RbfKernel(InnerProductKernel, tag="rbf_kernel"):
     gamma: float
-    degree: int
-    coef0: float
 
-    @cached_property
-    def form(self) -> Form:
-        return KERNELS[self.name](self)
+    def formula(self) -> Expression:
+        return exp(-self.gamma * SQUARED_DISTANCE)
 
 
-def linear(kernel: Kernel) -> Form:
-    """x·z. Centring loses fewer digits, and the bias takes up the difference."""
-    return Form("centred", lambda values: None)
+@dataclass(frozen=True)
+class ExponentialKernel(InnerProductKernel, tag="exponential_kernel"):
+    gamma: float
+
+    def formula(self) -> Expression:
+        return exp(-self.gamma * sqrt(SQUARED_DISTANCE))
 
 
-def polynomial(kernel: Kernel) -> Form:
-    """(coef0 + gamma x·z)^degree"""
-
-    def power(values: Array) -> None:
-        base = values.copy()
-        for bit in f"{kernel.degree:b}"[1:]:  # by repeated squaring: far faster than np.power
-            values *= values
-            if bit == "1":
-                values *= base
-
-    return Form("product", power, kernel.gamma, kernel.coef0)
-
-
-def rbf(kernel: Kernel) -> Form:
-    """exp(-gamma ‖x - z‖²)"""
-    return Form("distance", lambda v: np.exp(v, out=v), -kernel.gamma, limits=(-FARTHEST, 0))
-
-
-def exponential(kernel: Kernel) -> Form:
-    """exp(-gamma ‖x - z‖)"""
-    return Form(
-        "distance", lambda v: np.exp(-np.sqrt(v), out=v), kernel.gamma**2, limits=(0, FARTHEST**2)
-    )
-
-
-KERNELS = {"linear": linear, "polynomial": polynomial, "rbf": rbf, "exponential": exponential}
+KERNELS: dict[str, Callable[..., Kernel]] = {
+    "linear": LinearKernel,
+    "polynomial": PolynomialKernel,
+    "rbf": RbfKernel,
+    "exponential": ExponentialKernel,
+}

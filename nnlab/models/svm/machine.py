@@ -1,64 +1,72 @@
 """A fitted SVM: decision values, and voting by one class against another."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import combinations
 
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.threads import parallel, pieces
+from nnlab.compute.rows import Inputs
+from nnlab.compute.threads import parallel, pieces, using_threads
 from nnlab.core.answers import Answers
 from nnlab.core.arrays import Array
-from nnlab.models.base import Model, TargetScale, flat
-from nnlab.models.svm.kernels import Kernel
+from nnlab.models.base import Model, TargetScale
+from nnlab.models.svm.kernels import Kernel, LinearKernel
 from nnlab.models.svm.points import Origin, Points, kernel_block
 
 
 @dataclass(frozen=True)
-class Machine(Model, tag="svm"):
-    """A support vector of class c has one coefficient against each other class, as in LIBSVM.
+class SupportVectorMachine(Model, tag="svm"):
+    """f(x) = Σ βᵢ K(xᵢ, x) + b over the support vectors xᵢ, for each pair of classes or output.
+
+    A support vector of class c has one coefficient against each other class, as in LIBSVM.
 
     In regression all vectors form one group, with one coefficient for each output.
     """
 
     kernel: Kernel
     origin: Origin
-    vectors: Points  # sorted by group
+    vectors: Points | Inputs  # sorted by group
     groups: Array  # (vectors,) the class of each
-    coefficients: Array  # (vectors, classes - 1 or outputs)
-    bias: Array  # (pairs or outputs,)
+    coefficients: Array  # β: (vectors, classes - 1 or outputs)
+    bias: Array  # b: (pairs or outputs,)
     precedence: Array  # the classes, in the order in which they win ties
     target_scale: TargetScale | None
 
-    def outputs(self, x: Array) -> Array:
-        x, dtype = flat(x), self.coefficients.dtype
-        vectors, groups, coefficients = self.vectors, self.groups, self.coefficients
-        if self.kernel.name == "linear":
-            vectors, groups, coefficients = self._collapsed()
+    @cached_property
+    def points(self) -> Points:
+        vectors = self.vectors
+        return vectors if isinstance(vectors, Points) else self.origin.centre(vectors)
 
-        def blocks(rows: slice) -> Callable[[slice], Array]:
-            points = self.origin.place(x[rows])
+    def with_vectors(self, vectors: Inputs) -> "SupportVectorMachine":
+        """The same machine, to be saved with another form of the same vectors."""
+        machine = replace(self, vectors=vectors)
+        vars(machine)["points"] = self.points  # so only a machine that is loaded computes them
+        return machine
+
+    @using_threads()
+    def outputs(self, x: Array) -> Array:
+        vectors, groups, beta = self.points, self.groups, self.coefficients
+        if isinstance(self.kernel, LinearKernel):
+            vectors, groups, beta = self._collapsed()
+
+        def kernel_with(rows: slice) -> Callable[[slice], Array]:
+            points = self.origin.centre(x[rows])
             return lambda part: kernel_block(self.kernel, points, vectors[part])
 
-        values = decision_values(
-            blocks,
-            len(x),
-            groups,
-            coefficients[:, None].astype(dtype),
-            self.bias[None],
-            self.classes,
-        )[0]
-        return self.target_scale.undo(values) if self.target_scale else values
+        beta = beta[:, None].astype(self.coefficients.dtype)
+        [f] = decision_values(kernel_with, len(x), groups, beta, self.bias[None], self.classes)
+        return self.target_scale.undo(f) if self.target_scale else f
 
     def _collapsed(self) -> tuple[Points, Array, Array]:
         """With the linear kernel, each group's vectors add up to one for each coefficient."""
         present, width = np.unique(self.groups), self.coefficients.shape[1]
         if len(present) * width >= len(self.groups):
-            return self.vectors, self.groups, self.coefficients
+            return self.points, self.groups, self.coefficients
         members = [self.groups == group for group in present]
-        sums = np.vstack([self.coefficients[m].T @ self.vectors.centred[m] for m in members])
+        sums = np.vstack([self.coefficients[m].T @ self.points.centred[m] for m in members])
         unused = np.zeros(len(sums))
         ones = np.tile(np.eye(width), (len(present), 1))
         return Points(sums, unused, unused), present.repeat(width), ones
@@ -71,32 +79,32 @@ class Machine(Model, tag="svm"):
 
 
 def decision_values(
-    blocks: Callable[[slice], Callable[[slice], Array]],
+    kernel_with: Callable[[slice], Callable[[slice], Array]],
     rows: int,
     groups: Array,
-    coefficients: Array,
+    beta: Array,
     bias: Array,
     classes: int,
 ) -> Array:
-    """(models, rows, pairs or outputs), for several models over the same vectors.
+    """f = Kβ + b, as (models, rows, pairs or outputs), for several models over the same vectors.
 
-    `blocks(rows)(vectors)` is the kernel between them, `coefficients` is (vectors, models, width)
-    and `bias` (models, pairs or outputs). A positive value speaks for a pair's first class.
+    `kernel_with(rows)(vectors)` is K between them, `beta` is (vectors, models, coefficients) and
+    `bias` (models, pairs or outputs). A positive value speaks for a pair's first class.
     """
-    _, models, width = coefficients.shape
+    _, models, width = beta.shape
     columns = pair_numbers(classes) if classes else np.arange(width)[None]
     starts = np.searchsorted(groups, np.arange(len(columns) + 1))
-    coefficients = coefficients.reshape(len(groups), models * width)
+    beta = beta.reshape(len(groups), models * width)
     out = np.empty((models, rows, bias.shape[1]))
 
     def fill(some: slice) -> None:
-        block_of, count = blocks(some), some.stop - some.start
-        sums = np.zeros((len(columns), count, models * width))
+        kernel_of, count = kernel_with(some), some.stop - some.start
+        sums = np.zeros((len(columns), count, models * width))  # for each group of vectors
         for part in pieces(len(groups), 1024):
-            block, edges = block_of(part), starts.clip(part.start, part.stop)
+            K, edges = kernel_of(part), starts.clip(part.start, part.stop) - part.start
             for group in np.flatnonzero(np.diff(edges)):
-                a, b = edges[group : group + 2]
-                sums[group] += block[:, a - part.start : b - part.start] @ coefficients[a:b]
+                members = slice(edges[group], edges[group + 1])
+                sums[group] += K[:, members] @ beta[part][members]
         _add_up(sums.reshape(len(columns), count, models, width), columns, bias, some.start, out)
 
     parallel(fill, pieces(rows, min(512, 2**23 // (len(columns) * models * width))))
@@ -126,6 +134,7 @@ def vote(values: Array, precedence: Array) -> Answers:
 
 @compiled
 def _add_up(sums: Array, columns: Array, bias: Array, first: int, out: Array) -> None:
+    """A pair's value is its bias plus the sums of both its classes."""
     groups, rows, models, width = sums.shape
     for model in range(models):
         for row in range(rows):

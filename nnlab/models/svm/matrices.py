@@ -5,27 +5,28 @@ from typing import Protocol
 
 import numpy as np
 
-from nnlab.compute.blocks import IN_CACHE, symmetric
 from nnlab.compute.jit import compiled
-from nnlab.compute.simd import LANES
+from nnlab.compute.products import symmetric
+from nnlab.compute.rows import IN_CACHE
+from nnlab.compute.selection import padded_length
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
-from nnlab.models.svm.kernels import Kernel
+from nnlab.models.svm.kernels import InnerProductKernel, Kernel, LinearKernel
 from nnlab.models.svm.points import Points, from_products, kernel_block
 
 CHEAP_COLUMNS = 48  # up to here, computing a kernel value again is as fast as remembering it
 
 
-class Matrix(Protocol):
+class KernelMatrix(Protocol):
     direct_size: int  # up to this many rows, SMO works on the whole matrix
 
-    def part(self, rows: Array) -> "Matrix":
+    def part(self, rows: Array) -> "KernelMatrix":
         """The matrix of these rows alone."""
 
     def can_be_stored(self) -> bool:
         """Whether it is not held in memory yet, but would fit."""
 
-    def whole(self) -> "Stored":
+    def whole(self) -> "StoredMatrix":
         """The same matrix, held in memory."""
 
     def block(self, rows: Array, columns: Array) -> Array:
@@ -35,7 +36,7 @@ class Matrix(Protocol):
         """residual -= weights @ K[rows]"""
 
 
-class Stored:
+class StoredMatrix:
     """values[index][:, index]"""
 
     direct_size = 8000
@@ -45,7 +46,7 @@ class Stored:
         self.index = np.arange(len(values)) if index is None else index
 
     @classmethod
-    def compute(cls, kernel: Kernel, points: Points) -> "Stored":
+    def compute(cls, kernel: Kernel, points: Points) -> "StoredMatrix":
         def fill(rows: slice, columns: slice, out: Array) -> None:
             kernel_block(kernel, points[rows], points[columns], out)
 
@@ -53,7 +54,9 @@ class Stored:
         return cls(symmetric(len(points), points.centred.dtype, fill, tile))
 
     @classmethod
-    def derive(cls, kernel: Kernel, points: Points, products: Array, values: Array) -> "Stored":
+    def from_products(
+        cls, kernel: InnerProductKernel, points: Points, products: Array, values: Array
+    ) -> "StoredMatrix":
         """From the points' inner products, into `values`."""
         parallel(
             lambda rows: from_products(kernel, products[rows], points[rows], points, values[rows]),
@@ -61,22 +64,26 @@ class Stored:
         )
         return cls(values)
 
-    def part(self, rows: Array) -> "Stored":
-        return Stored(self.values, self.index[rows])
+    def part(self, rows: Array) -> "StoredMatrix":
+        return StoredMatrix(self.values, self.index[rows])
 
     def can_be_stored(self) -> bool:
         return False
 
-    def whole(self) -> "Stored":
+    def whole(self) -> "StoredMatrix":
         return self
 
     @cached_property
-    def fetched(self) -> tuple[Array, Array]:
-        """Room for the rows that SMO uses, and their slots. Untouched pages cost nothing."""
+    def for_smo(self) -> tuple[Array, Array, Array, Array]:
+        """`values`, `index`, room for copies of the rows that SMO uses, and each row's slot there.
+
+        A slot is -1 until its row is fetched, and a last entry counts the slots in use.
+        """
         size = len(self.index)
         slots = np.full(size + 1, -1)
         slots[-1] = 0
-        return np.empty((size, LANES * -(-size // LANES)), self.values.dtype), slots
+        fetched = np.empty((size, padded_length(size)), self.values.dtype)  # paged in when used
+        return self.values, self.index, fetched, slots
 
     def block(self, rows: Array, columns: Array) -> Array:
         out = np.empty((len(rows), len(columns)), self.values.dtype)
@@ -91,7 +98,7 @@ class Stored:
         )
 
 
-class Computed:
+class ComputedMatrix:
     """Computes rows as they are needed, and remembers the latest in `memory` bytes."""
 
     direct_size = 1024
@@ -99,8 +106,8 @@ class Computed:
     def __init__(self, kernel: Kernel, points: Points, memory: int) -> None:
         self.kernel, self.points, self.memory = kernel, points, memory
 
-    def part(self, rows: Array) -> "Computed":
-        return Computed(self.kernel, self.points[rows], self._spare())
+    def part(self, rows: Array) -> "ComputedMatrix":
+        return ComputedMatrix(self.kernel, self.points[rows], self._spare())
 
     def can_be_stored(self) -> bool:
         return len(self.points) ** 2 * self.points.centred.itemsize < 0.8 * self._spare()
@@ -109,12 +116,12 @@ class Computed:
         """A row cache, once there is one, takes half the memory."""
         return self.memory // 2 if vars(self).get("_cache") else self.memory
 
-    def whole(self) -> Stored:
+    def whole(self) -> StoredMatrix:
         return self._whole
 
     @cached_property
-    def _whole(self) -> Stored:
-        return Stored.compute(self.kernel, self.points)
+    def _whole(self) -> StoredMatrix:
+        return StoredMatrix.compute(self.kernel, self.points)
 
     def block(self, rows: Array, columns: Array) -> Array:
         return kernel_block(self.kernel, self.points[rows], self.points[columns])
@@ -131,7 +138,7 @@ class Computed:
 
     def _subtract_afresh(self, chosen: Points, weights: Array, residual: Array) -> None:
         weights = weights.astype(chosen.centred.dtype)
-        if self.kernel.name == "linear":
+        if isinstance(self.kernel, LinearKernel):
             residual -= self.points.centred @ (weights @ chosen.centred)
             return
 
@@ -146,13 +153,13 @@ class Computed:
     def _cache(self) -> "RowCache | None":
         size, columns = self.points.centred.shape
         capacity = min(self.memory // 2 // (size * self.points.centred.itemsize), size)
-        if columns <= CHEAP_COLUMNS or capacity < 16 or self.kernel.name == "linear":
+        if columns <= CHEAP_COLUMNS or capacity < 16 or isinstance(self.kernel, LinearKernel):
             return None
         return RowCache(self.kernel, self.points, capacity)
 
 
 class RowCache:
-    """Rows of the kernel matrix; the one unused for longest makes way."""
+    """Rows of the kernel matrix. When it is full, the least recently used are replaced."""
 
     def __init__(self, kernel: Kernel, points: Points, capacity: int) -> None:
         self.kernel, self.points = kernel, points

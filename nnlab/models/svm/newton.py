@@ -1,7 +1,7 @@
-"""Newton steps on the free coefficients, for the flat valleys in which SMO crawls.
+"""Newton steps on the free coefficients, for duals on which SMO converges slowly.
 
 With a large C and a kernel of low rank, pairs of coefficients gain almost nothing a step. Moving
-all free coefficients at once reaches the valley's floor, or the next bound, in one.
+all free coefficients at once reaches their minimum, or the next bound, in one step.
 """
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from nnlab.compute.jit import compiled
 from nnlab.core.arrays import Array
 from nnlab.models.svm.dual import Dual
-from nnlab.models.svm.matrices import Matrix
+from nnlab.models.svm.matrices import KernelMatrix
 
 
-def newton(matrix: Matrix, dual: Dual, free: Array) -> None:
+def newton(matrix: KernelMatrix, dual: Dual, free: Array) -> None:
     kernel = matrix.block(free, free).astype(np.float64)
     size = len(free)
     # The ridge makes a singular kernel invertible; the last row and column keep Σβ = 0.
@@ -39,7 +39,7 @@ def _descend(
 ) -> None:
     """Follow the Newton direction; fix the coefficient that meets a bound; repeat."""
     size = len(beta)
-    moving, direction, bend = np.ones(size), np.zeros(size), np.zeros(size)
+    moving, direction, k_direction = np.ones(size), np.zeros(size), np.zeros(size)
     for left in range(size, 1, -1):
         _multiply(inverse, gain, direction)
         total = 0.0
@@ -47,13 +47,13 @@ def _descend(
             total += direction[i] * moving[i]
         for i in range(size):
             direction[i] = (direction[i] - total / left) * moving[i]
-        _multiply(kernel, direction, bend)
+        _multiply(kernel, direction, k_direction)
 
         # An exact line search: rounding in `inverse` can slow the descent but not undo it.
         slope, curvature = 0.0, 0.0
         for i in range(size):
             slope += gain[i] * direction[i]
-            curvature += bend[i] * direction[i]
+            curvature += k_direction[i] * direction[i]
         if not slope > 0:
             return
         step, stopped = slope / curvature if curvature > 0 else np.inf, -1
@@ -64,18 +64,18 @@ def _descend(
                     step, stopped = room, i
         for i in range(size):
             beta[i] = min(max(beta[i] + step * direction[i], low[i]), high[i])
-            gain[i] -= step * bend[i]
+            gain[i] -= step * k_direction[i]
         if stopped < 0:
             return
 
         beta[stopped] = high[stopped] if direction[stopped] > 0 else low[stopped]
         moving[stopped] = 0
         for i in range(size):
-            bend[i] = inverse[stopped, i]
+            k_direction[i] = inverse[stopped, i]
         for i in range(size):
-            row, share = inverse[i], bend[i] / bend[stopped]
+            row, share = inverse[i], k_direction[i] / k_direction[stopped]
             for j in range(size):
-                row[j] -= share * bend[j]
+                row[j] -= share * k_direction[j]
 
 
 @compiled

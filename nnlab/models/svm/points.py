@@ -1,111 +1,120 @@
 """Rows made ready for kernels: centred, so that one set of inner products serves every kernel."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from nnlab.compute.blocks import IN_CACHE
 from nnlab.compute.jit import compiled
-from nnlab.compute.simd import LANES, larger, load, smaller, store
-from nnlab.compute.threads import pieces
+from nnlab.compute.pairwise import Expression
+from nnlab.compute.rows import Inputs, flat, rows_in_cache
+from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
-from nnlab.models.svm.kernels import Form, Kernel
+from nnlab.models.svm.kernels import InnerProductKernel, Kernel
 
 
 @dataclass(frozen=True)
 class Points(Saved, tag="points"):
-    """For the mean row m:  x·z = (x - m)·(z - m) + lean(x) + lean(z),
-    and  ‖x - z‖² = -2 (x - m)·(z - m) + square(x) + square(z)."""
+    """Rows x, measured from an origin m. With p = (x - m)·(z - m),
 
-    centred: Array  # (rows, varying columns)
+    x·z = p + product_term(x) + product_term(z),
+    ‖x - z‖² = -2 p + square(x) + square(z).
+    """
+
+    centred: Array  # x - m: (rows, varying columns)
     square: Array  # ‖x - m‖²
-    lean: Array  # m·(x - m) + ‖m‖² / 2
+    product_term: Array  # m·(x - m) + ‖m‖² / 2
 
     def __len__(self) -> int:
         return len(self.centred)
 
     def __getitem__(self, rows: Array | slice) -> "Points":
-        return Points(self.centred[rows], self.square[rows], self.lean[rows])
+        return Points(self.centred[rows], self.square[rows], self.product_term[rows])
 
 
 @dataclass(frozen=True)
 class Origin(Saved, tag="origin"):
-    """The mean row. Columns that never vary add nothing to centred products, and are left out."""
+    """The mean row. Columns that never vary add nothing to centred products, and are left out.
+
+    A kernel that is not one of inner products gets the rows as they are: its origin is 0.
+    """
 
     mean: Array
     varying: Array  # column numbers
 
-    def empty(self, rows: int) -> Points:
-        dtype = self.mean.dtype
-        return Points(np.empty((rows, len(self.varying)), dtype), *np.empty((2, rows)))
+    def centre(self, x: Inputs) -> Points:
+        centred = np.empty((len(x), len(self.varying)), self.mean.dtype)
+        square, product_term = np.empty((2, len(x)))
 
-    def place(self, x: Array, out: Points | None = None) -> Points:
-        out = self.empty(len(x)) if out is None else out
-        _centre(np.ascontiguousarray(x), self.mean, self.varying, out.centred, out.square, out.lean)
-        return out
+        def fill(part: slice) -> None:
+            rows = np.ascontiguousarray(flat(x[part]))
+            if rows.shape[1] != len(self.mean):
+                raise ValueError(f"x has {rows.shape[1]} columns, not {len(self.mean)}")
+            _centre(rows, self.mean, self.varying, centred[part], square[part], product_term[part])
+
+        parallel(fill, pieces(len(x), 4 * rows_in_cache(len(self.mean))))
+        return Points(centred, square, product_term)
 
 
 def kernel_block(kernel: Kernel, a: Points, b: Points, out: Array | None = None) -> Array:
     """K(a[i], b[j]) for all i and j."""
-    products = np.matmul(a.centred, b.centred.T, out=out)
-    return from_products(kernel, products, a, b, products)
-
-
-def from_products(kernel: Kernel, products: Array, a: Points, b: Points, out: Array) -> Array:
-    """Kernel values from the centred inner products of `a` and `b`."""
-    form = kernel.form
-    (weight, left), (_, right) = _terms(form, a), _terms(form, b)
-    numbers = np.array([weight, *form.limits], out.dtype)
-    left, right = left.astype(out.dtype), right.astype(out.dtype)
-    for rows in pieces(len(a), IN_CACHE // max(len(b), 1)):
-        _measure(products[rows], left[rows], right, numbers, out[rows])
-        form.finish(out[rows])
+    if out is None:
+        out = np.empty((len(a), len(b)), a.centred.dtype)
+    if isinstance(kernel, InnerProductKernel):
+        return from_products(kernel, np.matmul(a.centred, b.centred.T, out=out), a, b, out)
+    out[:] = kernel(a.centred, b.centred)
     return out
 
 
+def from_products(
+    kernel: InnerProductKernel, products: Array, a: Points, b: Points, out: Array
+) -> Array:
+    """Kernel values from the centred inner products of `a` and `b`."""
+    formula = _formula(kernel)
+    (weight, left), (_, right) = _terms(formula, a), _terms(formula, b)
+    return formula.evaluate(weight, products, left, right, out)
+
+
 def diagonal(kernel: Kernel, points: Points, rounding: float = 0.0) -> Array:
-    """K(x, x) in float64, with the measure moved by a relative `rounding` of its terms."""
-    weight, own = _terms(kernel.form, points)
+    """K(x, x) in float64. With `rounding`, what that relative error in the products makes of it."""
+    if not isinstance(kernel, InnerProductKernel):
+        blocks = [points.centred[part] for part in pieces(len(points), 16)]
+        return np.concatenate([np.diagonal(kernel(x, x)) for x in blocks], dtype=np.float64)
+    formula = _formula(kernel)
+    weight, own = _terms(formula, points)
     product = weight * points.square
-    error = rounding * np.sign(kernel.form.slope) * (np.abs(product) + 2 * np.abs(own))
-    values = np.clip(product + 2 * own + error, *kernel.form.limits)
+    error = rounding * np.sign(formula.slope) * (np.abs(product) + 2 * np.abs(own))
     with np.errstate(over="ignore"):
-        kernel.form.finish(values)
-    return np.asarray(values)
+        return formula.finish(np.clip(product + 2 * own + error, *formula.limits))
 
 
-def _terms(form: Form, points: Points) -> tuple[float, Array]:
+@lru_cache(16)
+def _formula(kernel: InnerProductKernel) -> Expression:
+    return kernel.formula()
+
+
+def _terms(formula: Expression, points: Points) -> tuple[float, Array]:
     """slope × measure + intercept = weight × centred product + own(x) + own(z)"""
-    if form.measure == "distance":
+    if formula.measure == "squared distance":
         weight, own = -2.0, points.square
     else:
-        weight, own = 1.0, points.lean * (form.measure == "product")
-    return form.slope * weight, form.slope * own + form.intercept / 2
-
-
-@compiled
-def _measure(products: Array, left: Array, right: Array, numbers: Array, out: Array) -> None:
-    weight, low, high = numbers[0], numbers[1], numbers[2]
-    for i in range(len(left)):
-        own = left[i]
-        for j in range(0, len(right), LANES):
-            value = weight * load(products, (i, j), LANES) + own + load(right, (j,), LANES)
-            store(out, (i, j), smaller((high, larger((low, value)))))
+        weight, own = 1.0, points.product_term * (formula.measure == "product")
+    return formula.slope * weight, formula.slope * own + formula.intercept / 2
 
 
 @compiled
 def _centre(
-    x: Array, mean: Array, varying: Array, centred: Array, square: Array, lean: Array
+    x: Array, mean: Array, varying: Array, centred: Array, square: Array, product_term: Array
 ) -> None:
     for i in range(len(x)):
         row, target = x[i], centred[i]
-        squares, leaning = 0.0, 0.0
+        squares, term = 0.0, 0.0
         for j in range(len(row)):
             m = np.float64(mean[j])
             squares += (row[j] - m) ** 2
-            leaning += m * (row[j] - m / 2)
-        square[i], lean[i] = squares, leaning
+            term += m * (row[j] - m / 2)
+        square[i], product_term[i] = squares, term
         if len(varying) == len(row):
             for j in range(len(row)):
                 target[j] = row[j] - mean[j]

@@ -14,75 +14,56 @@ need no branches. β is optimal when no gain exceeds any loss.
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.simd import LANES, greatest, if_greater, larger, load, store, where_equal, zeros
+from nnlab.compute.selection import FLAT, best_partner, most_violating
 from nnlab.core.arrays import Array
-
-FLAT = 1e-12  # the curvature assumed where there is none, as between duplicate rows
 
 
 @compiled
 def smo(
-    matrix: Array,
-    index: Array,
-    rows: Array,
-    slots: Array,
-    state: Array,
+    kernel: tuple[Array, Array, Array, Array],
+    beta: Array,
+    exact_residual: Array,
+    low: Array,
+    high: Array,
+    diagonal: Array,
     epsilon: float,
     bias: float,
     tolerance: float,
     most_steps: int,
 ) -> int:
-    """Improve a `Dual`'s β and residuals in place, and return the number of steps.
+    """Improve β and its residual in place, and return the number of steps.
 
-    K is matrix[index][:, index]. Its rows are copied into `rows` when first needed, and `slots`
-    says where (-1: not yet; the last entry counts them).
+    `kernel` is `StoredMatrix.for_smo`. `bias` is an estimate, and need not be close.
     """
-    beta, low, high, diagonal = state[0], state[4], state[5], state[6]
-    size, width = len(beta), rows.shape[1]
-    # The steps are chosen in the kernel's own precision, on copies padded to whole vectors.
-    # Measured from about the bias, the residuals that matter are near zero, and lose no digits.
-    work = np.zeros((6, width), rows.dtype)
-    residual, up, down, own, numbers, k_i = work[0], work[1], work[2], work[3], work[4], work[5]
-    before = np.empty(size)
-    for k in range(width):
+    matrix, index, fetched, slots = kernel
+    size, padded = len(beta), fetched.shape[1]
+    # Pairs are chosen on copies in the kernel's own precision. With the bias subtracted, the
+    # residuals that matter are near zero, and so lose no digits.
+    copies = np.zeros((6, padded), fetched.dtype)
+    residual, up, down = copies[0], copies[1], copies[2]
+    k_ii, numbers, k_i = copies[3], copies[4], copies[5]
+    beta_before = np.empty(size)
+    for k in range(padded):
         numbers[k], up[k], down[k] = k, -np.inf, np.inf
     for k in range(size):
-        before[k], residual[k], own[k] = beta[k], state[1, k] - bias, diagonal[k]
-        up[k], down[k] = state[2, k], state[3, k]
+        beta_before[k], residual[k], k_ii[k] = beta[k], exact_residual[k] - bias, diagonal[k]
+        up[k], down[k] = _offsets(beta[k], low[k], high[k], epsilon)
 
-    k_j, step, none = k_i, 0.0, zeros(rows, LANES)
+    k_j, step = k_i, 0.0
     for steps in range(most_steps + 1):
-        # Take the last step, and find the i that gains most from rising.
-        best, where = none - np.inf, none
-        for k in range(0, width, LANES):
-            at = (k,)
-            moved = load(residual, at, LANES) - step * (load(k_i, at, LANES) - load(k_j, at, LANES))
-            store(residual, at, moved)
-            gains = moved + load(up, at, LANES)
-            where = if_greater((gains, best, load(numbers, at, LANES), where))
-            best = larger((gains, best))
-        gain = greatest(best)
+        # Apply the last step to the residual, and find the β[i] that gains most by rising.
+        i, gain = most_violating(residual, step, k_i, k_j, up, numbers)
         if steps == most_steps or not gain > -np.inf:
             break
-        i = int(greatest(where_equal((best, gain, where))))
-        k_i = rows[_fetch(matrix, index, rows, slots, i)]
+        k_i = fetched[_fetch(matrix, index, fetched, slots, i)]
 
-        # Find the j whose fall, together with that rise, lowers the objective most.
-        best, where, steepest, k_ii = none, none, none, own[i]
-        for k in range(0, width, LANES):
-            at = (k,)
-            slope = larger((gain - load(residual, at, LANES) - load(down, at, LANES), 0.0))
-            bend = larger((k_ii + load(own, at, LANES) - 2.0 * load(k_i, at, LANES), FLAT))
-            drop = slope * slope / bend
-            where = if_greater((drop, best, load(numbers, at, LANES), where))
-            best, steepest = larger((drop, best)), larger((slope, steepest))
-        deepest = greatest(best)
-        if not (greatest(steepest) > 0.99 * tolerance and deepest > 0):
+        # Find the β[j] whose fall, together with that rise, lowers the objective most.
+        j, violation = best_partner(i, gain, k_i, residual, down, k_ii, numbers)
+        if j < 0 or not violation > 0.99 * tolerance:
             break
-        j = int(greatest(where_equal((best, deepest, where))))
-        k_j = rows[_fetch(matrix, index, rows, slots, j)]
+        k_j = fetched[_fetch(matrix, index, fetched, slots, j)]
 
-        # A coefficient also stops at zero, where ε ‖β‖₁ has its kink.
+        # Move both to the minimum along that line, or to a bound, or to 0, where ε ‖β‖₁ has a kink.
         top = 0.0 if beta[i] < 0 else high[i]
         bottom = 0.0 if beta[j] > 0 else low[j]
         curvature = max(diagonal[i] + diagonal[j] - 2.0 * k_i[j], FLAT)
@@ -93,28 +74,34 @@ def smo(
         up[i], down[i] = _offsets(beta[i], low[i], high[i], epsilon)
         up[j], down[j] = _offsets(beta[j], low[j], high[j], epsilon)
 
-    # The true residuals follow from the net change, in float64.
-    exact = state[1]
+    # The float64 residual follows from the net change in β.
     for i in range(size):
-        change = beta[i] - before[i]
+        change = beta[i] - beta_before[i]
         if change != 0:
-            row = rows[slots[i]]
+            row = fetched[slots[i]]
             for k in range(size):
-                exact[k] -= change * row[k]
+                exact_residual[k] -= change * row[k]
     return steps
 
 
 @compiled
-def survey(state: Array, epsilon: float) -> tuple[float, float, float]:
-    """Bring `up` and `down` in line with β. Return the greatest gain, the least loss, and the
-    length of β weighted by the kernel's diagonal, which scales the effect of rounding."""
-    beta, residual, up, down = state[0], state[1], state[2], state[3]
-    gain, loss, weight = -np.inf, np.inf, 0.0
+def survey(
+    beta: Array,
+    residual: Array,
+    low: Array,
+    high: Array,
+    diagonal: Array,
+    epsilon: float,
+    up: Array,
+    down: Array,
+) -> tuple[float, float, float]:
+    """Fill `up` and `down`. Return the greatest gain, the least loss, and √Σ β[k]² K[k, k]."""
+    gain, loss, squares = -np.inf, np.inf, 0.0
     for k in range(len(beta)):
-        up[k], down[k] = _offsets(beta[k], state[4, k], state[5, k], epsilon)
+        up[k], down[k] = _offsets(beta[k], low[k], high[k], epsilon)
         gain, loss = max(gain, residual[k] + up[k]), min(loss, residual[k] + down[k])
-        weight += beta[k] * beta[k] * abs(state[6, k])
-    return gain, loss, np.sqrt(weight)
+        squares += beta[k] * beta[k] * abs(diagonal[k])
+    return gain, loss, np.sqrt(squares)
 
 
 @compiled
@@ -125,11 +112,12 @@ def _offsets(beta: float, low: float, high: float, epsilon: float) -> tuple[floa
 
 
 @compiled
-def _fetch(matrix: Array, index: Array, rows: Array, slots: Array, i: int) -> int:
+def _fetch(matrix: Array, index: Array, fetched: Array, slots: Array, i: int) -> int:
+    """The row of `fetched` that holds K[i], which is copied there when it is first needed."""
     if slots[i] < 0:
         slots[i] = slots[-1]
         slots[-1] += 1
-        source, target = matrix[index[i]], rows[slots[i]]
+        source, target = matrix[index[i]], fetched[slots[i]]
         for k in range(len(index)):
             target[k] = source[np.uint64(index[k])]
         for k in range(len(index), len(target)):

@@ -7,36 +7,36 @@ import numpy as np
 from nnlab.compute.threads import stop_if_abandoned
 from nnlab.core.arrays import Array
 from nnlab.models.svm.dual import Dual
-from nnlab.models.svm.matrices import Matrix
+from nnlab.models.svm.matrices import KernelMatrix
 from nnlab.models.svm.newton import newton
 from nnlab.models.svm.smo import smo
 
 WORKING_SET = 768
 MOST_FOR_NEWTON = 700  # free coefficients; more would delay Ctrl-C
-RUNG = 8  # the most that C grows from one solution to the next
-ROUGHLY = 0.05  # the tolerance on the way there
+GROWTH = 8  # the most that C grows from one solution to the next
+ROUGH_TOLERANCE = 0.05  # for the solutions on the way to the C that is wanted
 
 
-class TooCoarseError(ArithmeticError):
+class PrecisionError(ArithmeticError):
     """Rounding in the kernel values could hide a violation larger than the tolerance."""
 
 
 @dataclass
 class Solver:
     tolerance: float
-    rounding: float  # the error of a residual, for each unit of `Dual.length`
+    rounding: float  # the error of a residual, for each unit of `Dual.norm`
     steps_left: int
 
-    def climb(self, matrix: Matrix, dual: Dual, factor: float) -> bool:
-        """Multiply C and solve. A large factor is far quicker in rungs, each solved roughly."""
+    def solve_at_higher_cost(self, matrix: KernelMatrix, dual: Dual, factor: float) -> bool:
+        """Multiply C and solve. A large factor is far quicker in stages, each solved roughly."""
         while factor > 1:
-            self.solve(matrix, dual, ROUGHLY)
-            held_back = factor > 2 * RUNG and dual.at_bounds()
-            dual.widen(RUNG if held_back else factor)
-            factor = factor / RUNG if held_back else 1
+            self.solve(matrix, dual, ROUGH_TOLERANCE)
+            held_back = factor > 2 * GROWTH and dual.at_bounds()
+            dual.raise_cost(GROWTH if held_back else factor)
+            factor = factor / GROWTH if held_back else 1
         return self.solve(matrix, dual)
 
-    def solve(self, matrix: Matrix, dual: Dual, tolerance: float = 0.0) -> bool:
+    def solve(self, matrix: KernelMatrix, dual: Dual, tolerance: float = 0.0) -> bool:
         """Improve the dual in place. Return whether it became optimal within the steps left."""
         tolerance = max(tolerance, self.tolerance)
         recent: Array = np.empty(0, np.int64)
@@ -48,30 +48,28 @@ class Solver:
                 self._solve_part(matrix, dual, active, max(tolerance, dual.violation / 30))
             elif size <= matrix.direct_size:
                 matrix = matrix.whole()
-                self._step(matrix, dual, tolerance, crawling=rounds > 0)
+                self._step(matrix, dual, tolerance, slow=rounds > 0)
             elif matrix.can_be_stored() and np.count_nonzero(dual.free()) > size / 4:
                 matrix = matrix.whole()  # free rows are needed again and again
             else:
                 rows, recent = _working_set(dual, recent)
                 self._solve_part(matrix, dual, rows, max(tolerance, dual.violation / 10))
             rounds += 1
-            if dual.length * self.rounding > self.tolerance:
-                raise TooCoarseError
+            if dual.norm * self.rounding > self.tolerance:
+                raise PrecisionError
         return dual.violation <= tolerance
 
-    def _step(self, matrix: Matrix, dual: Dual, tolerance: float, *, crawling: bool) -> None:
+    def _step(self, matrix: KernelMatrix, dual: Dual, tolerance: float, *, slow: bool) -> None:
         most = 6 * len(dual) + 1000
-        if crawling and 2 < len(free := np.flatnonzero(dual.free())) <= MOST_FOR_NEWTON:
+        if slow and 2 < len(free := np.flatnonzero(dual.free())) <= MOST_FOR_NEWTON:
             newton(matrix, dual, free)
             most += len(free) ** 3 // (2 * len(dual))  # SMO gets about as much time as Newton
-        whole = matrix.whole()
-        room, bias = whole.fetched, (dual.gain + dual.loss) / 2
-        self.steps_left -= 100 + smo(
-            whole.values, whole.index, *room, dual.state, dual.epsilon, bias, tolerance, most
-        )
+        arrays = dual.beta, dual.residual, dual.low, dual.high, dual.diagonal
+        kernel, bias = matrix.whole().for_smo, (dual.gain + dual.loss) / 2
+        self.steps_left -= 100 + smo(kernel, *arrays, dual.epsilon, bias, tolerance, most)
         dual.survey()
 
-    def _solve_part(self, matrix: Matrix, dual: Dual, rows: Array, tolerance: float) -> None:
+    def _solve_part(self, matrix: KernelMatrix, dual: Dual, rows: Array, tolerance: float) -> None:
         part = dual.part(rows)
         self.steps_left -= 1
         self.solve(matrix.part(rows), part, tolerance)
@@ -90,7 +88,7 @@ def _still_active(dual: Dual) -> Array:
 
 
 def _working_set(dual: Dual, recent: Array) -> tuple[Array, Array]:
-    """The worst violators each way, joined by the last round's against zigzagging."""
+    """The worst violators each way. The last round's stay in, which prevents zigzagging."""
     count = WORKING_SET // 4
     gain, loss = dual.residual + dual.up, dual.residual + dual.down
     worst = [gain.argmax(), loss.argmin()]

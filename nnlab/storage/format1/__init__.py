@@ -11,7 +11,6 @@ TAGS = {
     "Layout": "layout",
     "Encoding": "encoding",
     "Predictor": "predictor",
-    "Pipeline": "pipeline",
     "Scale": "scale",
     "Deskew": "deskew",
     "Whiten": "whiten",
@@ -21,12 +20,8 @@ TAGS = {
     "Gaussian": "gaussian",
     "LinearModel": "linear",
     "Machine": "svm",
-    "Kernel": "kernel",
     "Origin": "origin",
-    "Points": "points",
     "TargetScale": "target_scale",
-    "Architecture": "architecture",
-    "TrainedNetwork": "network",
 }
 
 

@@ -6,7 +6,7 @@ A 4 × 4 tile of outputs depends on a 6 × 6 tile of inputs, one pixel wider all
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.memory import Buffers
+from nnlab.compute.memory import Buffer
 from nnlab.compute.simd import LANES, load, stack, store, zeros
 from nnlab.core.arrays import Array
 
@@ -40,10 +40,10 @@ def tile_count(images: Array) -> int:
     return int(-(-images.shape[1] // 4) * -(-images.shape[2] // 4))
 
 
-def planes(buffer: Buffers, name: str, images: Array, channels: int) -> Array:
-    """Room for (36, tiles, channels). The spare row keeps planes off each other's cache sets."""
+def planes(buffer: Buffer, images: Array, channels: int) -> Array:
+    """(36, tiles, channels). An odd stride keeps the 36 planes out of each other's cache sets."""
     tiles = len(images) * tile_count(images)
-    return buffer(name, (36, tiles | 1, channels), images.dtype)[:, :tiles]
+    return buffer((36, tiles | 1, channels), images.dtype)[:, :tiles]
 
 
 def transform_weights(weights: Array, out: Array) -> None:

@@ -1,0 +1,68 @@
+"""Max-pooling of images, which are (examples, height, width, channels)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnlab.compute.channels import PIECE
+from nnlab.compute.jit import compiled
+from nnlab.compute.threads import parallel, pieces
+from nnlab.core.arrays import Array
+
+
+def pooled_shape(shape: tuple[int, ...], window: int) -> tuple[int, ...]:
+    """Windows at the far edges may be cut short."""
+    *examples, height, width, channels = shape
+    return *examples, -(-height // window), -(-width // window), channels
+
+
+def max_pool(x: Array, window: int, y: Array, argmax: Array) -> Array:
+    """Fill y with each window's largest value, and `argmax` with where in it that first occurs."""
+    x = np.ascontiguousarray(x)
+    parallel(lambda part: _max_pool(x[part], window, y[part], argmax[part]), _pieces(x))
+    return y
+
+
+def max_unpool(y: Array, window: int, argmax: Array, x: Array) -> Array:
+    """Fill x with each value of y at its window's `argmax`, and with zeros elsewhere."""
+    y = np.ascontiguousarray(y)
+    parallel(lambda part: _max_unpool(y[part], window, argmax[part], x[part]), _pieces(x))
+    return x
+
+
+def _pieces(images: Array) -> Sequence[slice]:
+    return pieces(len(images), PIECE * len(images) // max(images.size, 1))
+
+
+@compiled
+def _max_pool(x: Array, window: int, y: Array, argmax: Array) -> None:
+    n, height, width, channels = x.shape
+    for image in range(n):
+        for row in range(height):
+            i, down = divmod(row, window)
+            for j in range(y.shape[2]):
+                for across in range(min(window, width - j * window)):
+                    column, place = np.uint64(j * window + across), np.int32(down * window + across)
+                    for c in range(channels):
+                        new, old = x[image, row, column, c], y[image, np.uint64(i), j, c]
+                        wins, winner = (place == 0) | (new > old), argmax[image, np.uint64(i), j, c]
+                        y[image, np.uint64(i), j, c] = new if wins else old
+                        argmax[image, np.uint64(i), j, c] = place if wins else winner
+
+
+@compiled
+def _max_unpool(y: Array, window: int, argmax: Array, x: Array) -> None:
+    n, height, width, channels = x.shape
+    zero = x.dtype.type(0)
+    for image in range(n):
+        for row in range(height):
+            i, down = divmod(row, window)
+            for j in range(y.shape[2]):
+                for across in range(min(window, width - j * window)):
+                    column, place = np.uint64(j * window + across), np.int32(down * window + across)
+                    for c in range(channels):
+                        value, winner = (
+                            y[image, np.uint64(i), j, c],
+                            argmax[image, np.uint64(i), j, c],
+                        )
+                        x[image, row, column, c] = value if winner == place else zero

@@ -1,0 +1,81 @@
+"""`model.type: mlp` and `model.type: cnn`"""
+
+from collections.abc import Sequence
+from functools import partial
+
+from nnlab.config.models import Cnn, Mlp
+from nnlab.core.dataset import Split
+from nnlab.core.errors import InputError
+from nnlab.experiment.learners.base import Fit, Problem, Session
+from nnlab.experiment.learners.descent import descend
+from nnlab.models.network.architecture import build_network
+from nnlab.models.network.layers import Random, Sequential, Shape
+from nnlab.models.network.parameters import parameter_count
+from nnlab.models.network.training import fit_network
+
+
+class NetworkLearner:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    @staticmethod
+    def memory_needed(settings: Mlp | Cnn, rows: int, shape: Shape, outputs: int) -> int:
+        network = _build(settings, shape, outputs, random=None)
+        activations = settings.batch(rows) * network.activations(shape)
+        return 4 * (6 * parameter_count(network) + 3 * activations) + 24 * rows * outputs
+
+    def fit(self, path: Sequence[Mlp | Cnn], split: Split, session: Session) -> list[Fit]:
+        [settings], problem = path, self.problem
+        if settings.output == "softmax" and not problem.classes:
+            raise InputError("model.output: softmax needs classes; for regression use identity")
+        if isinstance(settings, Mlp) and settings.batch_norm and settings.batch_size == 1:
+            raise InputError("model.batch_norm needs several rows at once: raise model.batch_size")
+        train = partial(
+            fit_network,
+            loss=None if settings.output == "auto" else settings.output,
+            weight_decay=_weight_decay(settings, len(split.train)),
+            max_norm=settings.max_norm,
+            label_smoothing=_label_smoothing(settings, problem),
+        )
+        return [descend(partial(_build, settings), train, settings, problem, split, session)]
+
+
+def _build(settings: Mlp | Cnn, shape: Shape, outputs: int, random: Random | None) -> Sequential:
+    channels, convolutions = (
+        (settings.channels, settings.convolutions) if isinstance(settings, Cnn) else ((), 0)
+    )
+    if channels and len(shape) != 3:
+        raise InputError(
+            "model.type: cnn needs images. Give their shape, as in data.image: [1, 28, 28], "
+            "and use no feature step that flattens them; or choose mlp."
+        )
+    return build_network(
+        shape,
+        outputs,
+        settings.hidden,
+        random=random,
+        activation=settings.activation,
+        batch_norm=settings.batch_norm,
+        input_dropout=settings.dropout.input,
+        hidden_dropout=settings.dropout.hidden,
+        channels=channels,
+        convolutions=convolutions,
+    )
+
+
+def _weight_decay(settings: Mlp | Cnn, rows: int) -> float:
+    """What counts is decay × rate × steps; about 6 validated best for CNNs on CIFAR-10."""
+    if settings.weight_decay != "auto":
+        return settings.weight_decay
+    if settings.optimizer.type == "adam":  # its steps are not in proportion to the gradient
+        return 0.0
+    return min(6 / (settings.optimizer.learning_rate * settings.steps(rows)), 0.02)
+
+
+def _label_smoothing(settings: Mlp | Cnn, problem: Problem) -> float:
+    """A CNN's default is for classes only. A run's config.yaml spells it out, so it must pass."""
+    if problem.classes:
+        return settings.label_smoothing
+    if settings.label_smoothing not in (0, type(settings)().label_smoothing):
+        raise InputError("model.label_smoothing needs classes, but this is regression: remove it")
+    return 0.0
