@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, overload
 
 import numpy as np
 
@@ -84,19 +84,21 @@ CENTRED_PRODUCT = Expression("centred product")  # (x - m)·(z - m), for the mea
 SQUARED_DISTANCE = Expression("squared distance")  # ‖x - z‖²
 
 
-def exp(exponent: Expression) -> Expression:
+@overload
+def exp(exponent: Expression) -> Expression: ...
+@overload
+def exp(exponent: Array) -> Array: ...
+def exp(exponent: Expression | Array) -> Expression | Array:
+    """An array is overwritten."""
+    if not isinstance(exponent, Expression):
+        return np.exp(np.maximum(exponent, LEAST_EXPONENT, out=exponent), out=exponent)
     if exponent.functions:
-        return exponent.then(exp_in_place)
+        return exponent.then(exp)
     return replace(exponent, least=LEAST_EXPONENT).then(lambda values: np.exp(values, out=values))
 
 
 def sqrt(square: Expression) -> Expression:
     return square.then(lambda values: np.sqrt(values, out=values))
-
-
-def exp_in_place(values: Array) -> Array:
-    np.maximum(values, LEAST_EXPONENT, out=values)
-    return np.asarray(np.exp(values, out=values))
 
 
 def l1_distances(x: Array, z: Array) -> Array:
