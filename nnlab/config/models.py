@@ -33,10 +33,11 @@ class Svm(Model, Variants):
         "polynomial": {"gamma": 1.0, "degree": 3, "coef0": 1.0},
         "rbf": {"gamma": "scale"},
         "exponential": {"gamma": "scale"},
+        "laplacian": {"gamma": "scale"},
     }
 
     type: Literal["svm"] = "svm"
-    kernel: Literal["linear", "polynomial", "rbf", "exponential"] = "rbf"
+    kernel: Literal["linear", "polynomial", "rbf", "exponential", "laplacian"] = "rbf"
     """The similarity of two rows."""
     C: Annotated[float, Field(gt=0, le=1e30)] = 10.0
     """The cost of a margin violation, as in LIBSVM."""

@@ -11,6 +11,7 @@ from nnlab.compute.pairwise import (
     SQUARED_DISTANCE,
     Expression,
     exp,
+    l1_distances,
     sqrt,
 )
 from nnlab.core.arrays import Array
@@ -70,9 +71,20 @@ class ExponentialKernel(InnerProductKernel, tag="exponential_kernel"):
         return exp(-self.gamma * sqrt(SQUARED_DISTANCE))
 
 
+@dataclass(frozen=True)
+class LaplacianKernel(Saved, tag="laplacian_kernel"):
+    """exp(-γ ‖x - z‖₁). No inner product gives this distance, so it takes the rows."""
+
+    gamma: float
+
+    def __call__(self, x: Array, z: Array) -> Array:
+        return exp(-self.gamma * l1_distances(x, z))
+
+
 KERNELS: dict[str, Callable[..., Kernel]] = {
     "linear": LinearKernel,
     "polynomial": PolynomialKernel,
     "rbf": RbfKernel,
     "exponential": ExponentialKernel,
+    "laplacian": LaplacianKernel,
 }

@@ -16,6 +16,7 @@ EXPECTED = {
         {"gamma": 0.3},
         lambda x, z, gamma: np.exp(-gamma * pairwise.euclidean_distances(x, z)),
     ),
+    "laplacian": ({"gamma": 0.3}, pairwise.laplacian_kernel),
 }
 
 
