@@ -134,7 +134,7 @@ class Network(Descent):
 
     hidden: tuple[Count, ...] = (256, 128)
     """Units in each fully connected hidden layer; `[]` for none."""
-    activation: Literal["relu", "sigmoid", "tanh"] = "relu"
+    activation: Literal["relu", "gelu", "sigmoid", "tanh"] = "relu"
     """The hidden layers' nonlinearity."""
     output: Literal["auto", "softmax", "sigmoid", "identity"] = "auto"
     """`softmax` trains on negative log-likelihood, `sigmoid` and `identity` on squared error.

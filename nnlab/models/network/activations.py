@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from nnlab.compute.elementwise import elementwise
+from nnlab.compute.elementwise import elementwise, standard_normal
 from nnlab.core.arrays import Array
 from nnlab.models.network.layers import Layer, Random
 
@@ -72,8 +72,36 @@ def _relu_backward(dy: Array, y: Array) -> None:
         dy[i] = dy[i] if y[i] > 0 else np.float32(0)
 
 
+class Gelu(Activation, tag="gelu"):
+    """y = x Φ(x), and dy/dx = Φ(x) + x φ(x), for the standard normal distribution"""
+
+    gain = 2**0.5
+
+    def forward(self, x: Array, random: Random | None) -> Array:
+        self.x = x
+        return _gelu(self.y_buffer.like(x), x)
+
+    def backward(self, dy: Array) -> Array:
+        return _gelu_backward(dy, self.x)
+
+
+@elementwise
+def _gelu(y: Array, x: Array) -> None:
+    for i in range(len(x)):
+        cdf, _ = standard_normal(x[i])
+        y[i] = x[i] * cdf
+
+
+@elementwise
+def _gelu_backward(dy: Array, x: Array) -> None:
+    for i in range(len(x)):
+        cdf, density = standard_normal(x[i])
+        dy[i] *= cdf + x[i] * density
+
+
 ACTIVATIONS: dict[str, type[Activation]] = {
     "sigmoid": Sigmoid,
     "tanh": Tanh,
     "relu": Relu,
+    "gelu": Gelu,
 }

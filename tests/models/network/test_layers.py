@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlab.core.saved import Saved, from_arrays, to_arrays
-from nnlab.models.network.activations import ACTIVATIONS, Relu, Sigmoid, Tanh
+from nnlab.models.network.activations import ACTIVATIONS, Gelu, Relu, Sigmoid, Tanh
 from nnlab.models.network.architecture import build_network
 from nnlab.models.network.convolution import ChannelsLast, Convolution, MaxPool
 from nnlab.models.network.fusion import fused
@@ -41,6 +41,7 @@ LAYERS = {
     "sigmoid": (Sigmoid(), (4, 5), lambda F, x: x.sigmoid()),
     "tanh": (Tanh(), (4, 5), lambda F, x: x.tanh()),
     "relu": (Relu(), (4, 5), lambda F, x: x.relu()),
+    "gelu": (Gelu(), (4, 50), lambda F, x: F.gelu(x)),
     "dropout": (Dropout(0.3), (4, 5), None),
     "flatten": (Flatten(), (4, 2, 3), lambda F, x: x.flatten(1)),
     "channels last": (ChannelsLast(), (2, 3, 4, 5), lambda F, x: x.movedim(1, -1)),
@@ -109,9 +110,10 @@ def test_layer_agrees_with_pytorch(name):
     tensors = [torch.tensor(values, requires_grad=True) for values, _ in pairs]
     expected = LAYERS[name][2](torch.nn.functional, *tensors)
     expected.backward(torch.tensor(dy))
-    assert_allclose(y, expected.detach(), atol=1e-9)
+    atol = 2e-5 if name == "gelu" else 1e-9  # its Φ is an approximation
+    assert_allclose(y, expected.detach(), atol=atol)
     for (_, gradient), tensor in zip(pairs, tensors, strict=True):
-        assert_allclose(gradient, tensor.grad, atol=1e-9)
+        assert_allclose(gradient, tensor.grad, atol=atol)
 
 
 @pytest.mark.parametrize("name", LAYERS)
