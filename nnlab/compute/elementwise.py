@@ -81,5 +81,5 @@ def standard_normal(x: Any) -> tuple[Any, Any]:
     inverse = power = f(1) / base
     for _ in range(4):
         power *= power
-    tail = power / f(2) if a < 8 else f(0)
-    return f(1) - tail if x > 0 else tail, f(16) * tail * inverse * slope
+    tail = power / f(2) if a < f(8) else f(0)
+    return f(1) - tail if x > f(0) else tail, f(16) * tail * inverse * slope

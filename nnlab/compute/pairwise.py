@@ -132,9 +132,10 @@ def _combine_in_place(products: Array, left: Array, right: Array, numbers: Array
     """`_combine` would fall back to scalar code on finding that its arrays overlap."""
     weight, low, high = numbers[0], numbers[1], numbers[2]
     for i in range(len(left)):
-        own = left[i]
+        # In a tile of a larger matrix too, a row is contiguous, and is not copied.
+        own, row = left[i], np.ascontiguousarray(products[i])
         for j in range(len(right)):
-            products[i, j] = min(high, max(low, weight * products[i, j] + own + right[j]))
+            row[j] = min(high, max(low, weight * row[j] + own + right[j]))
 
 
 @compiled

@@ -33,8 +33,10 @@ def matmul(a: Array, b: Array, out: Array | Buffer) -> Array:
     # Small products gain less than looking for their zeros would cost.
     if len(out) < 16 or out.shape[1] < 48 or a.size * out.shape[1] < 1_000_000:
         return product(a, b, out)
-    if not all(each.flags.forc and each.dtype == out.dtype for each in (a, b, out)):
-        return product(a, b, out)  # the loops read arrays that are contiguous one way or the other
+    # The loops check no bounds, and read arrays that are contiguous by rows or by columns.
+    usable = all(each.flags.forc and each.dtype == out.dtype for each in (a, b, out))
+    if not usable or a.shape != (len(out), len(b)) or b.shape[1] != out.shape[1]:
+        return product(a, b, out)
     share = _share_nonzero(a)
     # A weight gradient has a batch on both sides, and either may be the sparser.
     if not a.flags.c_contiguous and (other := _share_nonzero(b)) < min(share / 1.5, DENSEST):

@@ -6,6 +6,8 @@ from pydantic import Field, field_validator
 
 from nnlab.config.base import Count, NonNegative, Positive, Settings, Share, Variants
 
+Schedule = Literal["constant", "linear", "cosine", "exponential", "step", "one_cycle"]
+
 
 class Model(Settings):
     # Trials that differ in this key alone are fitted together, each building on the last.
@@ -97,9 +99,7 @@ class Descent(Model):
 
     optimizer: Optimizer = Field(default_factory=Optimizer)
     """`sgd`, `momentum` or `adam`, alone or with its settings."""
-    schedule: Literal["constant", "linear", "cosine", "exponential", "step", "one_cycle"] = (
-        "constant"
-    )
+    schedule: Schedule = "constant"
     """How the learning rate changes over the epochs."""
     batch_size: Count | Literal["full"] = 64
     """Rows for each step; `full` is plain gradient descent."""
@@ -148,7 +148,7 @@ class Network(Descent):
     max_norm: Positive | None = None
     """The greatest length of a unit's incoming weight vector."""
     label_smoothing: Share = 0.0
-    """The share of each label that is spread evenly over all classes."""
+    """The share of each label that is spread evenly over all classes. Not for regression."""
 
 
 class Mlp(Network):
@@ -176,16 +176,14 @@ class Cnn(Network):
         default_factory=lambda: Optimizer(type="momentum", learning_rate=0.3, nesterov=True)
     )
     """`sgd`, `momentum` or `adam`, alone or with its settings."""
-    schedule: Literal["constant", "linear", "cosine", "exponential", "step", "one_cycle"] = (
-        "one_cycle"
-    )
+    schedule: Schedule = "one_cycle"
     """How the learning rate changes over the epochs."""
     epochs: Annotated[int, Field(ge=1, le=10_000_000)] = 20
     """Passes over the training rows."""
     weight_decay: NonNegative | Literal["auto"] = "auto"
     """Adds this times each weight to its gradient; `auto` suits it to the length of training."""
     label_smoothing: Share = 0.2
-    """The share of each label that is spread evenly over all classes."""
+    """The share of each label that is spread evenly over all classes. Not for regression."""
 
     def complexity(self) -> tuple[float, ...]:
         return (3, sum(self.channels) * self.convolutions + sum(self.hidden), self.epochs)

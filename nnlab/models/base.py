@@ -52,7 +52,10 @@ def class_count(y: Array, classes: int | None = None) -> int:
     """0 in regression. Otherwise `classes`, which is needed only if y lacks the last ones."""
     if y.ndim > 1 or y.dtype.kind not in "iu":
         return 0
-    return classes or int(y.max()) + 1
+    classes = classes or int(y.max()) + 1
+    if not 0 <= y.min() <= y.max() < classes:
+        raise ValueError(f"class numbers must run from 0 to {classes - 1}")
+    return classes
 
 
 def target_matrix(y: Array, classes: int) -> Array:

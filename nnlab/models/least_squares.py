@@ -28,23 +28,22 @@ class LeastSquares:
         self.columns = len(self.origin) - y.shape[1]
         self.wide = self.columns > len(y)
         if self.wide:
-            self.mean, phi, y = self._centred
+            self.mean, phi, _ = self._centred
             self.d, self.V = np.linalg.eigh(gram(phi))
-            self.right_side = self.V.T @ y
         else:
-            self.mean, phi_T_phi, phi_T_y = self._normal_equations()
+            self.mean, phi_T_phi, self.phi_T_y = self._normal_equations()
             self.d, self.V = np.linalg.eigh(phi_T_phi)
-            self.right_side = self.V.T @ phi_T_y
 
     def solve(self, ridge: float) -> tuple[Array, Array]:
-        """The weights and the intercept."""
-        if self.d[0] + ridge > WELL_CONDITIONED * (self.d[-1] + ridge):
-            w = self.V @ (self.right_side / (self.d + ridge)[:, None])
-            if self.wide:
-                _, phi, _ = self._centred
-                w = product(w.T, phi).T
-        else:
+        """The weights and the intercept, for λ = `ridge`."""
+        d, V = self.d[:, None], self.V
+        if not d[0] + ridge > WELL_CONDITIONED * (d[-1] + ridge):
             w = self._solve_by_svd(ridge)
+        elif self.wide:
+            _, phi, y = self._centred
+            w = product((V @ (V.T @ y / (d + ridge))).T, phi).T  # Φᵀ(ΦΦᵀ + λI)⁻¹y
+        else:
+            w = V @ (V.T @ self.phi_T_y / (d + ridge))  # (ΦᵀΦ + λI)⁻¹Φᵀy
         x_mean, y_mean = np.split(self.origin + self.mean, [self.columns])
         return w, y_mean - x_mean @ w
 

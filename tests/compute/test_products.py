@@ -36,6 +36,11 @@ def test_both_gradients_of_a_dense_layer_agree_with_numpy(batch, inputs, units, 
         assert_allclose(matmul(dy, w.T, np.full_like(x, np.nan)), dy @ w.T, rtol=1e-4)
 
 
+def test_shapes_that_do_not_match_are_refused():
+    with pytest.raises(ValueError, match="mismatch"):
+        matmul(np.zeros((100, 400)), np.zeros((300, 100)), np.empty((100, 100)))
+
+
 @pytest.mark.parametrize("odd", ["a", "b", "out", "type"])
 def test_arrays_of_any_layout_multiply_alike(odd):
     random = np.random.default_rng(0)

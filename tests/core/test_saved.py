@@ -22,6 +22,13 @@ def test_arrays_are_named_by_their_path_and_classes_by_their_tag():
     assert reopened.content[0][3] == ("a", None)
 
 
+def test_an_array_that_is_used_twice_is_stored_once():
+    array = np.arange(3)
+    arrays = to_arrays(Box((array, Box(array))))
+    assert set(arrays) == {"outline", "content.0"}
+    assert from_arrays(arrays, Saved.kinds).content[1].content.tolist() == [0, 1, 2]
+
+
 def test_a_tag_names_one_class():
     with pytest.raises(TypeError, match="box_for_tests"):
 

@@ -4,15 +4,17 @@ Release 0.1.0 made them, and `outputs.npz`, which holds each model's outputs for
 """
 
 import csv
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 import nnlab
 from nnlab.cli.main import main
+from nnlab.storage.archives import write_arrays
 
 HERE = Path(__file__).parent
 RUNS = sorted(report.parent for report in HERE.glob("*/report.json"))
@@ -44,6 +46,14 @@ def test_an_old_run_predicts_what_it_did_and_makes_its_report(folder, tmp_path):
     page = tmp_path / "report.html"
     assert CliRunner().invoke(main, ["report", str(folder), "--out", str(page)]).exit_code == 0
     assert run.report["data"]["fingerprint"] in page.read_text()
+
+
+@pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
+def test_an_old_model_can_be_saved_in_todays_format(folder, tmp_path):
+    old = nnlab.load(folder)
+    shutil.copy(folder / "report.json", tmp_path)
+    write_arrays(tmp_path / "model.npz", old.predictor.to_arrays())
+    assert_array_equal(nnlab.load(tmp_path).outputs(rows_of(folder)), old.outputs(rows_of(folder)))
 
 
 def test_old_runs_are_listed():

@@ -35,7 +35,8 @@ class NetworkModel(Model, tag="network"):
         def forward(rows: Array) -> Array:
             if (thread := threading.get_ident()) not in copies:
                 copies[thread] = fused(network.copy())
-            return copies[thread].forward(np.ascontiguousarray(rows, dtype), None)
+            rows = np.ascontiguousarray(rows, dtype).reshape(len(rows), *self.inputs)
+            return copies[thread].forward(rows, None)
 
         return map_rows(forward, x, min(max(2**21 // network.activations(self.inputs), 16), 512))
 

@@ -1,5 +1,7 @@
 """Settings reach the models, and the models' troubles reach the user in the settings' words."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,12 +9,15 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.svm import SVC
 
 import nnlab
-from nnlab.config.models import Cnn, Linear, Mlp, Svm
+from nnlab.config.models import Cnn, Linear, Mlp, Optimizer, Svm
 from nnlab.core.dataset import Split
 from nnlab.core.errors import InputError, RunError
 from nnlab.experiment.learners import LEARNERS
 from nnlab.experiment.learners.base import Problem, Session
 from nnlab.features.examples import Examples
+from nnlab.models.network.activations import ACTIVATIONS
+from nnlab.models.network.optimizers import OPTIMIZERS, SCHEDULES
+from nnlab.models.svm.kernels import KERNELS
 from nnlab.models.svm.solver import Solver
 
 
@@ -28,6 +33,24 @@ def fit(x, y, settings, held_out=0, **session):
     split = Split(np.arange(held_out, len(y)), np.arange(held_out))
     learner = LEARNERS[settings.type](Problem(x, y, classes))
     return learner.fit([settings], split, Session(**session))[0]
+
+
+@pytest.mark.parametrize(
+    ("section", "key", "code"),
+    [
+        (Svm, "kernel", KERNELS),
+        (Optimizer, "type", OPTIMIZERS),
+        (Mlp, "activation", ACTIVATIONS),
+        (Mlp, "schedule", SCHEDULES),
+    ],
+)
+def test_every_choice_has_its_code_and_learns(section, key, code):
+    assert set(get_args(section.model_fields[key].annotation)) == set(code)
+    x, y = blobs(noise=0.1)
+    for name in code:
+        given = section(**{key: name})
+        settings = Mlp(optimizer=given) if section is Optimizer else given
+        assert np.mean(fit(x, y, settings).trained() == y) > 0.85
 
 
 WEIGHTS = [("balanced", "balanced"), ({"b": 7.0}, {1: 7.0})]

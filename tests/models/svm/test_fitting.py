@@ -86,6 +86,14 @@ def test_two_arrays_are_all_that_it_needs():
     assert_allclose(fit_svm(x, y).outputs(x), libsvm(x, y).decision_function(x), atol=0.01)
 
 
+def test_labels_and_columns_that_do_not_fit_are_refused():
+    x, y = blobs(20, 3, 2)
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        fit_svm(x, 2 * y - 1)
+    with pytest.raises(ValueError, match="2 columns, not 3"):
+        fit_svm(x, y).outputs(x[:, :2])
+
+
 def test_26_classes():
     x, y = blobs(780, 8, 26)
     assert_agree(fit(x, y), libsvm(x, y), x)
