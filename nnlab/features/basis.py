@@ -30,12 +30,12 @@ class Polynomial(Step, tag="polynomial"):
     def __call__(self, x: Array) -> Array:
         # Powers are nearly collinear, so float32 would not do.
         x = x.reshape(len(x), math.prod(x.shape[1:])).astype(np.float64, copy=False)
-        # by_first[j]: the products of the current degree whose lowest column is j
-        by_first = np.hsplit(x, x.shape[1])
+        # previous[j]: the products of the last degree whose lowest column is j
+        previous = np.hsplit(x, x.shape[1])
         products = [x]
         for _ in range(self.degree - 1):
-            by_first = [x[:, [j]] * np.hstack(by_first[j:]) for j in range(x.shape[1])]
-            products += by_first
+            previous = [x[:, [j]] * np.hstack(previous[j:]) for j in range(x.shape[1])]
+            products += previous
         return np.hstack(products)
 
     def terms(self, before: list[Term]) -> list[Term]:
@@ -75,7 +75,8 @@ class Gaussian(Step, tag="gaussian"):
         origin = self.centers[0]  # measuring from within the data loses fewer digits
         x, centers = x.reshape(len(x), len(origin)) - origin, self.centers - origin
         squared = np.vecdot(x, x)[:, None] - 2 * x @ centers.T + np.vecdot(centers, centers)
-        return np.asarray(np.exp(np.maximum(squared, 0) / (-2 * self.deviation**2)))
+        squared_distances = np.maximum(squared, 0)
+        return np.asarray(np.exp(-squared_distances / (2 * self.deviation**2)))
 
     def terms(self, before: list[Term]) -> list[Term]:
         return [(f"bump {k + 1}",) for k in range(len(self.centers))]

@@ -40,7 +40,8 @@ class SquaredError(Loss):
 
     def __call__(self, z: Array, targets: Array) -> tuple[Array, Array]:
         error = z - targets
-        return np.vecdot(error, error) / 2, error
+        loss = np.vecdot(error, error) / 2
+        return loss, error
 
 
 class SigmoidSquaredError(Loss):
