@@ -3,10 +3,10 @@
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.threads import parallel, pieces
+from nnlab.compute.rows import thread_pieces
+from nnlab.compute.threads import parallel
 from nnlab.core.arrays import Array
 
-PIECE = 1 << 18  # elements for one thread at a time
 BAND = 64  # rows that are summed by themselves first, which loses fewer digits
 
 
@@ -24,7 +24,7 @@ def mean_and_covariance(a: Array, x: Array, x_mean: Array) -> tuple[Array, Array
 def linear_map(x: Array, centre: Array, slope: Array, shift: Array, out: Array) -> Array:
     """out = slope (x - centre) + shift, where `out` is contiguous."""
     x, rows, factors = _rows(x), _rows(out), np.array([centre, slope, shift], x.dtype)
-    parallel(lambda part: _linear_map(x[part], factors, rows[part]), _pieces(x))
+    parallel(lambda part: _linear_map(x[part], factors, rows[part]), thread_pieces(x))
     return out
 
 
@@ -33,7 +33,7 @@ def scale_and_add(
 ) -> Array:
     """scale a + slope (x - centre) + shift. It may overwrite a."""
     x, rows, factors = _rows(x), _rows(a), np.array([centre, slope, shift, scale], x.dtype)
-    parallel(lambda part: _scale_and_add(rows[part], x[part], factors), _pieces(x))
+    parallel(lambda part: _scale_and_add(rows[part], x[part], factors), thread_pieces(x))
     return rows.reshape(a.shape)
 
 
@@ -41,13 +41,9 @@ def _rows(x: Array) -> Array:
     return np.ascontiguousarray(x).reshape(-1, x.shape[-1])
 
 
-def _pieces(rows: Array) -> list[slice]:
-    return list(pieces(len(rows), PIECE // rows.shape[1]))
-
-
 def _means(a: Array, a_origin: Array, x: Array, x_origin: Array) -> tuple[Array, Array]:
     origins = np.array([a_origin, x_origin], a.dtype)
-    sums = parallel(lambda part: _sums(a[part], x[part], origins), _pieces(x))
+    sums = parallel(lambda part: _sums(a[part], x[part], origins), thread_pieces(x))
     means = np.array(sums).sum(axis=0, dtype=np.float64) / len(a)
     return means[0], means[1]
 

@@ -1,12 +1,10 @@
 """Max-pooling of images, which are (examples, height, width, channels)."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from nnlab.compute.channels import PIECE
 from nnlab.compute.jit import compiled
-from nnlab.compute.threads import parallel, pieces
+from nnlab.compute.rows import thread_pieces
+from nnlab.compute.threads import parallel
 from nnlab.core.arrays import Array
 
 
@@ -19,19 +17,15 @@ def pooled_shape(shape: tuple[int, ...], window: int) -> tuple[int, ...]:
 def max_pool(x: Array, window: int, y: Array, argmax: Array) -> Array:
     """Fill y with each window's largest value, and `argmax` with where in it that first occurs."""
     x = np.ascontiguousarray(x)
-    parallel(lambda part: _max_pool(x[part], window, y[part], argmax[part]), _pieces(x))
+    parallel(lambda part: _max_pool(x[part], window, y[part], argmax[part]), thread_pieces(x))
     return y
 
 
 def max_unpool(y: Array, window: int, argmax: Array, x: Array) -> Array:
     """Fill x with each value of y at its window's `argmax`, and with zeros elsewhere."""
     y = np.ascontiguousarray(y)
-    parallel(lambda part: _max_unpool(y[part], window, argmax[part], x[part]), _pieces(x))
+    parallel(lambda part: _max_unpool(y[part], window, argmax[part], x[part]), thread_pieces(x))
     return x
-
-
-def _pieces(images: Array) -> Sequence[slice]:
-    return pieces(len(images), PIECE * len(images) // max(images.size, 1))
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Arrays that are too large to hold or to process at once, and so are taken by rows."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -64,3 +64,8 @@ def map_rows(function: Callable[[Array], Array], x: Inputs, rows_at_once: int) -
 
 def rows_in_cache(columns: int) -> int:
     return max(IN_CACHE // max(columns, 1), 1)
+
+
+def thread_pieces(x: Array) -> Sequence[slice]:
+    """Runs of rows that are each worth a thread, for work of one pass."""
+    return pieces(len(x), 2 * IN_CACHE // max(math.prod(x.shape[1:]), 1))

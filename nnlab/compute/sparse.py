@@ -58,11 +58,7 @@ def _sparse_product(a: Array, b: Array, out: Array, share: float) -> None:
     rows, columns = out.shape
     threads = min(thread_count(), int((share + 0.1) * a.size * columns / WORTH_SHARING) + 1)
     transposed = not a.flags.c_contiguous, not b.flags.c_contiguous, not out.flags.c_contiguous
-    a, b, out = (
-        a.T if transposed[0] else a,
-        b.T if transposed[1] else b,
-        out.T if transposed[2] else out,
-    )
+    a, b, out = (each if each.flags.c_contiguous else each.T for each in (a, b, out))
 
     def run(part: tuple[slice, slice]) -> None:
         down, across = part

@@ -71,11 +71,9 @@ def prepare(
         x = LazyRows(pipeline.finish, images)
         augmentation = images, partial(_augmented, augment, pipeline)
     else:
-        shape, random = (
-            (len(split.train), *(layout.image or ())),
-            np.random.default_rng(config.seed),
-        )
-        examples = examples.with_copies(split.train, virtual_examples(augment, shape, random))
+        shape = len(split.train), *(layout.image or ())
+        copies = virtual_examples(augment, shape, np.random.default_rng(config.seed))
+        examples = examples.with_copies(split.train, copies)
         x, y = within_range(examples[:]), y[examples.sources]
         split = Split(np.append(split.train, np.arange(len(rows), len(y))), split.held_out)
     classes = tuple(map(str, layout.classes))

@@ -13,10 +13,9 @@ from nnlab.core.errors import InputError
 from nnlab.features.step import Step, Term
 from nnlab.features.whitening import SAMPLE, sample_patches, zca
 
-FLAT_PATCH = (
-    0.003  # added to a patch's variance, as a share of the images', so noise is not amplified
-)
-WHITENING_FLOOR = 0.1  # added to each eigenvalue, for the same reason
+# These two keep noise from being amplified.
+FLAT_PATCH = 0.003  # added to each patch's variance, as a share of the images' variance
+WHITENING_FLOOR = 0.1  # added to each eigenvalue
 FILTERS_AT_ONCE = 128  # so that their responses stay in cache
 
 
