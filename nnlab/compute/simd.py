@@ -132,15 +132,6 @@ def _greatest(_: Any, vector: Any) -> Any:
     return vector.element(vector), generate
 
 
-def _interleaving(half: int) -> Any:
-    def shuffle(builder: Any, a: Any, b: Any) -> Any:
-        lanes = a.type.count
-        order = [half * lanes // 2 + k // 2 + k % 2 * lanes for k in range(lanes)]
-        return builder.shuffle_vector(a, b, ir.VectorType(INT32, lanes)(order))
-
-    return _lanewise(shuffle)
-
-
 def _place(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
     """The address of array[index], whether all lanes lie inside, and a mask of those that do."""
     array_type, index_type = signature.args[:2]
@@ -230,7 +221,6 @@ greatest: Any = intrinsic(_greatest)
 larger = _choice(">", lambda a, b, zero: (a, b, a, b))
 if_greater = _choice(">", lambda a, b, if_so, if_not, zero: (a, b, if_so, if_not))
 where_equal = _choice("==", lambda a, b, value, zero: (a, b, value, zero))
-zip_first, zip_second = _interleaving(0), _interleaving(1)  # a[0], b[0], a[1], b[1]... by halves
 
 _define([operator.add, operator.iadd], "fadd")
 _define([operator.sub, operator.isub], "fsub")

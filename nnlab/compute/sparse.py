@@ -6,17 +6,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffer, scratch
 from nnlab.compute.products import WORTH_SHARING, product
-from nnlab.compute.simd import (
-    LANES,
-    load,
-    nonzero_bits,
-    prefetch,
-    stack,
-    store,
-    zeros,
-    zip_first,
-    zip_second,
-)
+from nnlab.compute.simd import LANES, load, nonzero_bits, prefetch, stack, store, zeros
 from nnlab.compute.threads import parallel, pieces, thread_count
 from nnlab.core.arrays import Array
 
@@ -148,21 +138,9 @@ def _masks(a: Array, transposed: bool, top: int, bottom: int) -> Array:
 
 @compiled
 def _transpose(source: Array, corner: Pair, size: Pair, target: Array, place: Pair) -> None:
-    """Copy a block of the source, transposed, to a place in the target.
-
-    It goes by whole squares of 16, as far as the target reaches. Four perfect shuffles of a
-    square's rows transpose it.
-    """
-    rows = stack(source, 80, LANES)
-    for j in range(0, size[1], LANES):
-        for i in range(0, size[0], LANES):
-            for k in range(LANES):
-                line = min(corner[0] + i + k, len(source) - 1)
-                rows[k] = load(source, (line, corner[1] + j), LANES)
-            for start in range(0, 4 * LANES, LANES):
-                for k in range(LANES // 2):
-                    pair = rows[start + k], rows[start + k + LANES // 2]
-                    rows[start + LANES + 2 * k] = zip_first(pair)
-                    rows[start + LANES + 2 * k + 1] = zip_second(pair)
-            for k in range(min(LANES, size[1] - j)):
-                store(target, (place[0] + j + k, place[1] + i), rows[4 * LANES + k])
+    """Copy a block of the source, transposed, to a place in the target."""
+    for first in range(0, size[0], 16):
+        for j in range(size[1]):
+            for i in range(first, min(first + 16, size[0])):
+                value = source[np.uint64(corner[0] + i), np.uint64(corner[1] + j)]
+                target[np.uint64(place[0] + j), np.uint64(place[1] + i)] = value
