@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from nnlab.core.dataset import Label
 
@@ -13,6 +14,7 @@ _GAPS = frozenset(
     {"-", "--", "–", "—", ".", "none", "missing", *map(str.lower, MISSING)}
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
+_WORD = re.compile(r"[^\W\d_](?:[^\W\d_A-Z]|(?<![a-z])[A-Z])*|\d+|#")
 _LOGICAL = {"true": 1.0, "false": 0.0}
 
 
@@ -38,9 +40,10 @@ def bare(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
-def name_words(name: str) -> list[str]:
-    """`PatientID`, `patient_id` and `Patient id` are all patient, id."""
-    return re.findall(r"[^\W\d_]+|\d+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+@lru_cache(2**16)
+def spaced(name: str) -> str:
+    """A column's name as words: `PatientID` and `patient_id` are both `patient id`."""
+    return " ".join(_WORD.findall(name)).casefold()
 
 
 def folded(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nnlab.compute.threads import pieces
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Layout
 from nnlab.core.errors import InputError
@@ -56,7 +57,9 @@ def learnt(
     """The layout from the converted training rows, and which of their columns it uses."""
     if not described:
         return layout, list(range(x.width))
-    gaps = np.isnan(x.values).mean(axis=0) if x.values.dtype.kind == "f" else np.zeros(x.width)
+    gaps = np.zeros(x.width)
+    if x.values.dtype.kind == "f" and np.isnan(x.values.min()):
+        gaps = np.isnan(x.values).mean(axis=0)
     shares, columns, used = enumerate(gaps.tolist()), [], []
     for column in described:
         if column.is_input:
@@ -98,14 +101,14 @@ def encoded(x: Table, layout: Layout) -> Array:
     """The `x` of `Rows`, from the converted input columns."""
     values, inputs = x.values, inputs_of(layout)
     if layout.categories:
-        values = np.empty((len(x), layout.width))
-        values[:, : x.width] = x.values
-        calendars = iter(values.T[x.width :])
+        columns = list(x.values.T)
         for place, column in enumerate(inputs):
             if column.role == "category":
-                values[:, place] = _level_numbers(x, place, column.levels)
-            for part in column.calendar:
-                next(calendars)[:] = dates.calendar_levels(x.values[:, place], part)
+                columns[place] = _level_numbers(x, place, column.levels)
+            columns += [dates.calendar_levels(columns[place], part) for part in column.calendar]
+        values = np.empty((len(x), layout.width))
+        for rows in pieces(len(x), max(2**15 // layout.width, 1000)):  # to stay in cache
+            np.stack([cells[rows] for cells in columns], axis=1, out=values[rows])
     if layout.image:
         values = as_bytes(values)
     if values.dtype != np.float32 and not (layout.image and values.dtype == np.uint8):

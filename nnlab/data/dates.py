@@ -82,6 +82,10 @@ def spelt(days: float) -> str:
     return str(np.datetime64(round(days * DAY), "s")).removesuffix("T00:00:00").replace("T", " ")
 
 
+def is_date(word: str) -> bool:
+    return bool(_MOMENT.fullmatch(word))
+
+
 def are_dates(words: Sequence[Label]) -> bool:
     """Whether nearly all are dates. The rest are then slips, to be refused with their place."""
     matches = [_MOMENT.fullmatch(str(word)) for word in words if not is_gap(word)]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.data.cells import as_number, name_words
+from nnlab.data.cells import as_number, spaced
 from nnlab.data.table import Table
 
 _ROW_NAMES = re.compile(r"Unnamed: 0(\.\d)?|\.\.\.1|row\.?names")
@@ -25,10 +25,6 @@ FEWEST_GROUPS = 10  # with fewer values, an id such as class_id is a kind
 FEWEST_SUBJECTS = 5
 
 
-def _spaced(name: str) -> str:
-    return " ".join(name_words(name))
-
-
 def _are_whole(values: Array) -> bool:
     return not (values % 1 > 0).any()
 
@@ -37,14 +33,14 @@ def row_labels(table: Table, spared: Collection[int] = ()) -> list[int]:
     """Columns that are named as row names or identifiers, and have a value for each row."""
     found = []
     for column, name in enumerate(table.names):
-        spaced = _spaced(name)
+        words = spaced(name)
         # R calls the row names X when it reads them back in.
         reread = name == "X" and column == 0 and table.width > 3 and "Y" not in table.names
         if column in spared:
             continue
         if _ROW_NAMES.fullmatch(name):
             found.append(column)
-        elif reread or any(each.fullmatch(spaced) for each in (_ID, _ROW_NUMBER, _SUBJECT)):
+        elif reread or any(each.fullmatch(words) for each in (_ID, _ROW_NUMBER, _SUBJECT)):
             values = table.values[:, column]
             values = np.sort(values[values == values])
             if len(values) > len(table) / 2 and _are_whole(values) and np.diff(values).all():
@@ -56,22 +52,22 @@ def find_group(table: Table, spared: Collection[int], identifiers: Collection[in
     """A repeated identifier with many values: a subject's before any other, then the finest."""
     candidates = []
     for column in range(table.width) if table.names else sorted(identifiers):
-        spaced = _spaced(table.name(column))
-        is_subject, is_id = bool(_SUBJECT.fullmatch(spaced)), bool(_ID.fullmatch(spaced))
+        words = spaced(table.name(column))
+        is_subject, is_id = bool(_SUBJECT.fullmatch(words)), bool(_ID.fullmatch(words))
         if column in spared or not (is_subject or is_id or column in identifiers):
             continue
-        words, index = table.distinct(column)
+        values, index = table.distinct(column)
         sizes = np.bincount(index[index >= 0], minlength=1)
         if sizes.max() < 2 or not _are_whole(table.values[:, column]):
             continue
-        if is_subject and all(any(map(str.isdigit, str(word))) for word in words[:100]):
-            fits = len(words) >= FEWEST_SUBJECTS
+        if is_subject and all(any(map(str.isdigit, str(value))) for value in values[:100]):
+            fits = len(values) >= FEWEST_SUBJECTS
         elif is_subject or is_id:
-            fits = len(words) >= FEWEST_GROUPS
+            fits = len(values) >= FEWEST_GROUPS
         else:  # such as names: most must recur, and none be a stock phrase
             fits = sizes[sizes > 1].sum() > len(table) / 2 and sizes.max() < len(table) / 10
         if fits:
-            candidates.append((is_subject, is_id, len(words), -column))
+            candidates.append((is_subject, is_id, len(values), -column))
     return -max(candidates)[-1] if candidates else None
 
 
@@ -91,7 +87,7 @@ def counters(table: Table, spared: Collection[int], *, regression: bool) -> list
     for column in np.flatnonzero(likely).tolist():
         if column in spared:
             continue
-        name, values = _spaced(table.name(column)), table.values[:, column].astype(np.float64)
+        name, values = spaced(table.name(column)), table.values[:, column].astype(np.float64)
         if column in table.levels:  # such as 001, 002
             words, index = table.distinct(column)
             values = np.array([*map(as_number, words), None], np.float64)[index]

@@ -12,7 +12,7 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Label, Role
 from nnlab.core.errors import InputError
 from nnlab.data import dates, identifiers
-from nnlab.data.cells import is_gap, listing, name_words
+from nnlab.data.cells import is_gap, listing, spaced
 from nnlab.data.levels import are_too_many, check_spelling
 from nnlab.data.quantities import describe_numbers, quantity, read_numbers, some, unit_key
 from nnlab.data.table import Table
@@ -135,7 +135,7 @@ def _with_day_order(x: Table, column: int, described: Column, settings: Data) ->
 
 def _numbered_dates(x: Table, roles: dict[int, Role], given: Collection[int]) -> list[int]:
     """Columns that are named as dates, and hold numbers that can be dates."""
-    named = (c for c, name in enumerate(x.names) if _DATE_WORDS.intersection(name_words(name)))
+    named = (c for c, name in enumerate(x.names) if _DATE_WORDS.intersection(spaced(name).split()))
     numeric = (c for c in named if c not in given and roles.get(c, "number") == "number")
     return [
         column
@@ -149,8 +149,7 @@ def _find_time(x: Table, columns: Sequence[Column]) -> int | None:
     """The first date column that is named as the rows' date or, failing that, orders them."""
     ordering = []
     for number, column in enumerate(columns):
-        name = " ".join(name_words(column.name))
-        if column.role != "date" or re.search("birth|born|dob", name):
+        if column.role != "date" or re.search("birth|born|dob", name := spaced(column.name)):
             continue
         days = read_times(x, number, column)
         days = days[~np.isnan(days)]

@@ -4,6 +4,7 @@ import difflib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -93,15 +94,21 @@ class Table:
         return [column for column in found if column is not None]
 
     def rows(self, index: Array) -> Self:
-        return replace(self, values=self.values[index], places=self.row_places[index])
+        by_column = self.values.ndim == 2 and self.values.flags.f_contiguous
+        values = self.values.T.take(index, 1).T if by_column else self.values[index]
+        return replace(self, values=values, places=self.row_places[index])
 
     def columns(self, chosen: Sequence[int]) -> Self:
         if list(chosen) == list(range(self.width)):
             return self
         factors, values, index = set(self.factors), self.values, np.array(chosen, int)
+        if len(index) and (np.diff(index) == 1).all():
+            values = values[:, index[0] : index[-1] + 1]  # needs no copy
+        else:
+            values = values.take(index, 1) if values.flags.c_contiguous else values[:, index]
         return replace(
             self,
-            values=values.take(index, axis=1) if values.flags.c_contiguous else values[:, index],
+            values=values,
             names=tuple(map(self.name, chosen)),
             levels={new: self.levels[old] for new, old in enumerate(chosen) if old in self.levels},
             factors=tuple(new for new, old in enumerate(chosen) if old in factors),
@@ -113,16 +120,26 @@ class Table:
 
     def distinct(self, column: int) -> tuple[list[Label], Array]:
         """The values that occur in a column, and each row's index into them, -1 if missing."""
+        if column not in self._distinct:
+            self._distinct[column] = self._find_distinct(column)
+        return self._distinct[column]
+
+    @cached_property
+    def _distinct(self) -> dict[int, tuple[list[Label], Array]]:
+        return {}
+
+    def _find_distinct(self, column: int) -> tuple[list[Label], Array]:
         values = self.values[:, column]
         present = values == values
         if column in self.levels:
             words = self.levels[column]
-            codes = np.where(present, values, np.int64(len(words))).astype(int)
-            occurs = np.bincount(codes, minlength=len(words))[: len(words)] > 0
-            if occurs.all():
-                return list(words), np.where(present, codes, -1)
+            index = (values if present.all() else np.where(present, values, -1)).astype(int)
+            occurs = np.zeros(len(words) + 1, bool)
+            occurs[index] = True
+            if (occurs := occurs[:-1]).all():
+                return list(words), index
             renumbered = np.append(np.cumsum(occurs) - 1, -1)
-            return [words[code] for code in np.flatnonzero(occurs).tolist()], renumbered[codes]
+            return [words[code] for code in np.flatnonzero(occurs).tolist()], renumbered[index]
         occurring, inverse = np.unique(values[present], return_inverse=True)
         index = np.full(len(values), -1)
         index[present] = inverse

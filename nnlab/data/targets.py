@@ -9,7 +9,7 @@ import numpy as np
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Label, Layout, Task
 from nnlab.core.errors import InputError
-from nnlab.data.cells import as_number, bare, is_gap, listing, name_words
+from nnlab.data.cells import as_number, bare, is_gap, listing, spaced
 from nnlab.data.columns import check_finite
 from nnlab.data.levels import check_spelling, matching, ordered, typed
 from nnlab.data.quantities import describe_numbers, read_numbers
@@ -57,7 +57,7 @@ def infer_target(table: Table) -> int:
 
 
 def _is_named(name: str, words: re.Pattern[str]) -> bool:
-    return any(map(words.fullmatch, name_words(name)))
+    return any(map(words.fullmatch, spaced(name).split()))
 
 
 def _holds_classes(table: Table, column: int) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from nnlab.compute.threads import pieces
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label
 from nnlab.core.errors import InputError
@@ -43,8 +44,8 @@ def from_text(text: bytes, separator: str, frame: Frame, hints: Hints) -> Table:
     start = 0
     for _ in range(frame.first_line - 1):
         start = text.find(b"\n", start) + 1 or len(text)
-    table = _converted(memoryview(text)[start:], separator, separator, frame, hints)
-    if len(table) != text.count(b"\n", start) + 1 or _has_empty_rows(table.values):
+    table = _converted(text, start, separator, separator, frame, hints)
+    if len(table) != _line_count(text, start) or _has_empty_rows(table.values):
         raise Irregular
     return without_extras(replace(table, places=frame.first_line + np.arange(len(table))))
 
@@ -75,7 +76,7 @@ def from_records(
             lines.append(line)
     if not lines:
         raise InputError("it has a header and no rows.")
-    table = _converted(text.getvalue().encode(), ",", separator, frame, hints)
+    table = _converted(text.getvalue().encode(), 0, ",", separator, frame, hints)
     said = [f"From {unit} {note.line} on, the file holds notes, not rows." for note in notes[:1]]
     return without_extras(
         replace(
@@ -85,6 +86,13 @@ def from_records(
             skipped=dict.fromkeys(blank, BLANK),
             notes=(*table.notes, *said),
         )
+    )
+
+
+def _line_count(text: bytes, start: int) -> int:
+    characters = np.frombuffer(text, np.uint8, offset=start)
+    return sum(
+        int(np.count_nonzero(characters[piece] == 10)) for piece in pieces(len(characters), 2**18)
     )
 
 
@@ -98,7 +106,7 @@ def _has_empty_rows(values: Array) -> bool:
 
 
 def _converted(
-    text: bytes | memoryview, delimiter: str, separator: str, frame: Frame, hints: Hints
+    text: bytes, start: int, delimiter: str, separator: str, frame: Frame, hints: Hints
 ) -> Table:
     """`delimiter` parts the cells of `text`, and `separator` parted those of the file."""
     rows = [row for row in frame.sample[: max(2**16 // frame.width, 12)] if len(row) >= frame.width]
@@ -109,15 +117,17 @@ def _converted(
         zip(default_names(frame.width), _types(samples, names, decimal, hints), strict=True)
     )
 
+    has_quotes = text.find(b'"', start) >= 0
+
     def read(known: dict[str, Any]) -> Any:
         longest = max((sum(map(len, row)) + len(row) for row in rows), default=0)
         return pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(text)),
+            pa.BufferReader(pa.py_buffer(text)[start:]),
             pyarrow.csv.ReadOptions(
                 column_names=list(types), block_size=min(max(2**22, 500 * longest), 2**30)
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=isinstance(text, bytes)
+                delimiter=delimiter, quote_char=has_quotes and '"', newlines_in_values=has_quotes
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=known, null_values=[*MISSING], decimal_point=decimal
@@ -142,7 +152,7 @@ def _converted(
     values = np.empty((frame.width, columns.num_rows), dtype)
     levels: dict[int, tuple[Label, ...]] = {}
     gaps = MISSING if hints.missing is None else {""}
-    gaps = gaps - {*hints.levels} if _NAME_MARK.encode() not in bytes(text) else gaps
+    gaps = gaps - {*hints.levels} if _NAME_MARK.encode() not in text else gaps
     for place, column in enumerate(columns.itercolumns()):
         if column.type == _TEXT:
             levels[place] = _copy_text(column, values[place], gaps)
@@ -230,7 +240,7 @@ def _copy_text(column: Any, out: Array, gaps: frozenset[str] | set[str]) -> tupl
     column = column.unify_dictionaries(pa.system_memory_pool())
     spellings = column.chunk(0).dictionary.to_pylist()
     _copy((chunk.indices for chunk in column.chunks), out)
-    words = [word.strip() for word in spellings]
+    words = list(map(str.strip, spellings))
     if words == spellings and gaps.isdisjoint(words) and "".join(words).isascii():
         return tuple(words)
     seen: dict[str, int] = {}

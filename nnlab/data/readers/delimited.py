@@ -15,7 +15,7 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "gb18
 
 
 def as_text(content: bytes) -> bytes:
-    """In UTF-8, with one kind of line end and none at the end."""
+    """In UTF-8, with one kind of line end and no blank lines at the end."""
     text = unpacked_bytes(content)
     if not text.isascii():
         import chardet
@@ -28,7 +28,9 @@ def as_text(content: bytes) -> bytes:
         text = text.decode(found["encoding"]).encode()
     if b"\r" in text:
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return text.replace(b"\0", b"").rstrip(b"\n \x1a")
+    text = text.replace(b"\0", b"")
+    is_tidy = text.endswith(b"\n") and text[-2:-1] not in b"\n \x1a"  # which saves a copy
+    return text if is_tidy else text.rstrip(b"\n \x1a") + b"\n"
 
 
 def read_delimited(content: bytes, hints: Hints) -> Objects:
@@ -36,10 +38,11 @@ def read_delimited(content: bytes, hints: Hints) -> Objects:
     separator = dialect.find_separator(text, hints)
     frame = find_frame(dialect.first_records(text, separator), hints)
     # Quotes show that NA is a name, unless they are around the numbers too.
-    if b'"' in text and not re.search(rb'[\t;,|]"-?\d+[.,]?\d*"', text[: 2**15]):
+    has_quotes = b'"' in text
+    if has_quotes and not re.search(rb'[\t;,|]"-?\d+[.,]?\d*"', text[: 2**15]):
         text = body.with_names_marked(text)
     # Most files can be converted as they are. Others are first taken apart, row by row.
-    if separator != " " and f'{separator} "'.encode() not in text:
+    if separator != " " and not (has_quotes and f'{separator} "'.encode() in text):
         with suppress(body.Irregular):
             return {"": body.from_text(text, separator, frame, hints)}
     return {"": body.from_records(dialect.records(text, separator), separator, frame, hints)}

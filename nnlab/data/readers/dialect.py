@@ -72,7 +72,7 @@ def _fit(rows: list[Row], separator: str) -> float:
 
 def with_doubled_quotes(text: bytes) -> bytes:
     """With `""` for each `\\"`, if that is how the file writes a quotation mark, as R does."""
-    if (start := text.find(b'\\"')) < 0:
+    if b"\\" not in text or (start := text.find(b'\\"')) < 0:
         return text
     sample = text[text.rfind(b"\n", 0, start) + 1 :][: 2**14]
     cell = re.compile(rb'(?<![^\t;,| \n])"(?:[^"]|"")*+"(?![^\t;,| \n])')

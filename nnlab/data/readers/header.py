@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nnlab.core.errors import InputError
-from nnlab.data.cells import bare, is_gap
-from nnlab.data.dates import are_dates
+from nnlab.data.cells import as_number, bare, is_gap
+from nnlab.data.dates import is_date
 from nnlab.data.quantities import quantity
 from nnlab.data.readers.hints import Hints
 
@@ -41,7 +41,8 @@ def usual_length(rows: Sequence[Row]) -> int:
 
 def is_value(cell: str) -> bool:
     """A number, a date or a gap: what no column is usually called."""
-    return quantity(cell.strip()) is not None or are_dates([cell.strip()])
+    word = cell.strip()
+    return as_number(word) is not None or quantity(word) is not None or is_date(word)
 
 
 def known_names(row: Row, hints: Hints) -> int:

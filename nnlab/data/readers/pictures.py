@@ -1,14 +1,16 @@
 """Picture files, in every format that Pillow decodes by itself."""
 
 import os
+import signal
+import time
 import warnings
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from nnlab.compute.threads import parallel, using_threads
+from nnlab.compute.threads import core_count
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress
@@ -25,12 +27,13 @@ _NOT_DECODED = {"EPS", "WMF", "BUFR", "GRIB", "HDF5", "MPEG"}
 def formats() -> dict[str, str]:
     """By suffix, the commonest first."""
     every = {".png": "PNG", ".jpg": "JPEG"} | Image.registered_extensions()
-    return {s: name for s, name in every.items() if name in Image.OPEN.keys() - _NOT_DECODED}
+    decoded = {*Image.OPEN, "MPO"} - _NOT_DECODED
+    return {suffix: name for suffix, name in every.items() if name in decoded}
 
 
 @cache
 def _format_names() -> list[str]:
-    return list(dict.fromkeys(formats().values()))
+    return list(dict.fromkeys(name for name in formats().values() if name in Image.OPEN))
 
 
 def is_picture(path: str) -> bool:
@@ -58,18 +61,42 @@ def read_pictures(
     """(pictures, channels, height, width) bytes. Unless `exact`, large ones are shrunk in steps."""
     check_size(len(paths) * np.prod(shape, dtype=float))
     channels, height, width = shape
-    stack = np.empty((len(paths), height, width, channels), np.uint8)
+    read = partial(_pixels, mode=MODES[channels], size=(width, height), exact=exact)
+    most = min(max(len(paths) // 32, 1), 128)
+    batches = [paths[start : start + most] for start in range(0, len(paths), most)]
+    pixels, done = bytearray(), 0
+    for batch, own in zip(batches, _shared_out(read, batches), strict=True):
+        pixels += own
+        progress("Reading pictures", done := done + len(batch), len(paths))
+    return (
+        np.frombuffer(pixels, np.uint8).reshape(-1, height, width, channels).transpose(0, 3, 1, 2)
+    )
 
-    def read(number: int) -> None:
-        pixels = _fitted(paths[number], MODES[channels], (width, height), exact).tobytes()
-        stack[number].reshape(-1).data[:] = pixels
 
-    with using_threads(), warnings.catch_warnings(action="ignore"):
-        for start in range(0, len(paths), 256):
-            progress("Reading pictures", start, len(paths))
-            parallel(read, range(start, min(start + 256, len(paths))))
-    progress("Reading pictures", len(paths), len(paths))
-    return stack.transpose(0, 3, 1, 2)
+def _shared_out(
+    read: Callable[[Sequence[str]], bytes], batches: list[Sequence[str]]
+) -> Iterator[bytes]:
+    """In processes, once that pays. Threads would wait for each other, as Pillow is much Python."""
+    for done, batch in enumerate(batches, 1):
+        start = time.perf_counter()
+        yield read(batch)
+        if (time.perf_counter() - start) * (len(batches) - done) > 0.8 and core_count() > 1:
+            from loky import ProcessPoolExecutor
+
+            quiet = (signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for this process to handle
+            pool = ProcessPoolExecutor(
+                min(core_count(), 8), initializer=signal.signal, initargs=quiet
+            )
+            try:
+                yield from pool.map(read, batches[done:])
+            finally:
+                pool.shutdown(kill_workers=True)
+            return
+
+
+def _pixels(paths: Sequence[str], mode: str, size: tuple[int, int], exact: bool) -> bytes:
+    with warnings.catch_warnings(action="ignore"):
+        return b"".join(_fitted(path, mode, size, exact).tobytes() for path in paths)
 
 
 def _open(path: str) -> Image.Image:
@@ -89,8 +116,10 @@ def _fitted(path: str, mode: str, size: tuple[int, int], exact: bool) -> Image.I
     with _open(path) as picture:
         try:
             if not exact:
-                picture.draft(None, (2 * max(size),) * 2)
-            ImageOps.exif_transpose(picture, in_place=True)
+                picture.draft(None, (max(size),) * 2)
+            picture.load()
+            if picture.info.keys() & {"exif", "xmp"} or picture.format == "TIFF":
+                ImageOps.exif_transpose(picture, in_place=True)
         except MemoryError:
             raise
         except Exception as error:  # decoders raise every kind of exception on damaged input
@@ -99,8 +128,10 @@ def _fitted(path: str, mode: str, size: tuple[int, int], exact: bool) -> Image.I
         picture = _in_eight_bits(picture)
     if picture.has_transparency_data and not mode.endswith("A"):
         picture = _on_a_backdrop(picture.convert("RGBA"))
-    picture = picture.convert(mode)
-    return picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=None if exact else 3)
+    picture = picture if picture.mode == mode else picture.convert(mode)
+    if picture.size == size:
+        return picture
+    return picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=None if exact else 2)
 
 
 def _in_eight_bits(picture: Image.Image) -> Image.Image:
