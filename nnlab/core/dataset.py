@@ -24,7 +24,7 @@ class Column(Saved, tag="column"):
     day_first: bool | None = None  # for dates such as 01/02/2024, if it had any
     levels: tuple[str, ...] = ()  # of a category
     calendar: tuple[str, ...] = ()  # of a date: which of month, weekday and hour are inputs too
-    gaps: float = 1.0  # the share of the training rows that have no value; 1 if unknown
+    gaps: float = 0.0  # the share of the training rows that have no value; 1 if unknown
     takes_dates: bool = False  # whether a date counts as its number in R, as it did in format 1
 
     @property

@@ -69,7 +69,7 @@ def learnt(
                 columns.append(Column(column.name, "unused"))
                 continue
             used.append(place)
-            column = replace(column, gaps=share)
+            column = replace(column, gaps=share) if share else column
             if column.role == "category":
                 column = replace(column, levels=tuple(map(str, ordered(x.distinct(place)[0]))))
             elif column.role == "date":

@@ -37,8 +37,10 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
     layout = Layout(task, table.width, targets=targets.target_names(y, task))
     y = targets.as_labels(y) if task == "classification" else y
 
-    described, group, time, left_out = roles.describe(
-        table, target_columns, settings, regression=task == "regression", stacked=bool(stacked)
+    described, group, time, left_out = (
+        roles.Description([], None, None, [])
+        if not target_columns and _are_bare_images(table, stacked, settings)
+        else roles.describe(table, target_columns, settings, regression=task == "regression")
     )
     places = [place for place, column in enumerate(described) if column.is_input]
     x = table.columns(places) if described else table
@@ -139,6 +141,16 @@ def _task(y: Table, settings: Data, notes: list[str]) -> Task:
     task, reason = targets.infer_task(y)
     notes.append(f"The task is {task}, as {reason}; data.task overrides this.")
     return task
+
+
+def _are_bare_images(x: Table, stacked: Shape | None, settings: Data) -> bool:
+    """Whether there are only pixels, which need no description."""
+    names_columns = (
+        settings.drop or settings.categorical or {settings.group, settings.time} - {"auto", None}
+    )
+    return not (x.names or x.levels or names_columns) and bool(
+        image_shape(x, settings.image, stacked)
+    )
 
 
 def _image(

@@ -5,13 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Column, Label
+from nnlab.core.dataset import Column, Label, Role
 from nnlab.core.errors import InputError
 from nnlab.data.cells import as_number, is_gap
 from nnlab.data.table import Table
@@ -73,16 +72,17 @@ def unit_key(unit: str) -> str:
     return unit.casefold().removesuffix("s") if len(unit) > 2 else unit.casefold()
 
 
-def describe_numbers(table: Table, column: int, described: Column) -> Column:
+def describe_numbers(table: Table, column: int, role: Role) -> Column:
     """With the unit that most of the column's numbers have, and its decimal mark."""
     decimal = table.decimal if table.decimal_is_sure else ""
     if column not in table.levels:
-        return replace(described, decimal=decimal)
+        return Column(table.name(column), role, decimal=decimal)
     quantities = [quantity(word) for word in some(table.distinct(column)[0]) if not is_gap(word)]
     units = Counter(each.unit for each in quantities if each)
     marks = decimal_marks(quantities)
-    return replace(
-        described,
+    return Column(
+        table.name(column),
+        role,
         unit=units.most_common(1)[0][0] if units else "",
         decimal=marks.pop() if len(marks) == 1 else decimal,
     )

@@ -1,6 +1,7 @@
 """Deciding what each column of the training file is: a number, category, date or identifier."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -26,6 +27,7 @@ _ROWS_DATE = re.compile(
     rf"(({_EVENTS}) ?)?(date|time|date ?time|time ?stamp|day|month|week|at|ds|dt|datum|fecha)"
     rf"( utc)?|date (of )?({_EVENTS})"
 )
+_CODE = re.compile(r"[A-Za-z][\w/.-]*\d|\d+[A-Za-z]")
 FEWEST_TIMES = 8  # with fewer, the dates are batches rather than a course of time
 
 
@@ -44,35 +46,37 @@ def role_of(table: Table, column: int) -> Role:
     words = some(every)
     if dates.are_dates(words):
         return "date"
-    if column not in table.factors and _are_numbers(words):
+    if column not in table.factors and _are_numbers(words, index if len(every) <= 30 else None):
         return "number"
     return "identifier" if are_too_many(len(every), int((index >= 0).sum())) else "category"
 
 
-def _are_numbers(words: Sequence[Label]) -> bool:
-    """Numbers in one unit, perhaps with slips; not codes, or kinds such as 2, 4, more."""
-    quantities = [quantity(word) for word in words if not is_gap(word)]
-    numbers = [each for each in quantities if each]
-    units = {unit_key(each.unit) for each in numbers} - {""}
-    odd = len(quantities) - len(numbers)
-    if not odd and (not units or (len(units) == 1 and all(each.unit for each in numbers))):
+def _are_numbers(words: Sequence[Label], index: Array | None) -> bool:
+    """Numbers in one unit, perhaps with slips; not codes, or kinds such as 2, 4, more.
+
+    `index` gives each row's word, where there are few words.
+    """
+    quantities = {word: quantity(word) for word in words if not is_gap(word)}
+    units = Counter(unit_key(each.unit) for each in quantities.values() if each)
+    unit = max(units, key=units.__getitem__, default="")
+    odd = [word for word, each in quantities.items() if not each or unit_key(each.unit) != unit]
+    if not odd:
         return True
-    if len(numbers) <= max(len(quantities) / 2, 5 if not units else 12):
+    if units.total() <= max(len(quantities) / 2, 5 if len(units) == 1 else 12):
         return False
-    if any(min(each.values.values()) % 1 for each in numbers):
+    if index is not None and not unit:  # a word that keeps recurring is meant
+        rows = np.isin(index, [words.index(word) for word in odd])
+        if rows.sum() > max(2 * len(odd), len(index) / 100):
+            return False
+    if any(min(each.values.values()) % 1 for each in quantities.values() if each):
         return True
-    return len(units) <= 3 and odd <= max(2, len(quantities) / 20)
+    are_codes = not unit and len(odd) > 1 and all(_CODE.fullmatch(str(word)) for word in odd)
+    strays = len(quantities) - units.total()
+    return not are_codes and len(units) <= 3 and strays <= max(2, len(quantities) / 20)
 
 
-def describe(
-    x: Table, targets: Sequence[int], settings: Data, *, regression: bool, stacked: bool
-) -> Description:
+def describe(x: Table, targets: Sequence[int], settings: Data, *, regression: bool) -> Description:
     """Every column's role. What is learnt from the training rows alone is added after the split."""
-    if stacked and settings.image and not (settings.drop or settings.categorical):
-        for key in ("group", "time"):
-            if getattr(settings, key) not in {"auto", None}:
-                raise InputError(f"data.{key} names a column, but {x.source} holds only images.")
-        return Description([], None, None, [])
     roles: dict[int, Role] = dict.fromkeys(x.find(names_in(settings.numeric)), "number")
     roles |= dict.fromkeys(x.find(names_in(settings.categorical)), "category")
     roles |= dict.fromkeys(dropped := x.find(names_in(settings.drop)), "unused")
@@ -121,9 +125,9 @@ def remedy_for(column: Column) -> str:
 
 
 def _described(x: Table, column: int, role: Role, settings: Data) -> Column:
-    described = Column(x.name(column), role)
     if role in {"number", "target"}:
-        return describe_numbers(x, column, described)
+        return describe_numbers(x, column, role)
+    described = Column(x.name(column), role)
     return _with_day_order(x, column, described, settings) if role == "date" else described
 
 

@@ -84,9 +84,7 @@ def is_one_hot(y: Table) -> bool:
 
 def _numbers(y: Table, remedy: str, described: Sequence[Column] = ()) -> Array:
     known = {column.name: column for column in described if column.role == "target"}
-    columns = (
-        known.get(y.name(c)) or describe_numbers(y, c, Column(y.name(c))) for c in range(y.width)
-    )
+    columns = (known.get(y.name(c)) or describe_numbers(y, c, "target") for c in range(y.width))
     values = np.column_stack([read_numbers(y, c, each, remedy) for c, each in enumerate(columns)])
     check_finite(replace(y, values=values))
     return values

@@ -159,7 +159,7 @@ def _converted(
         else:
             _copy(column.chunks, values[place])
     return Table(
-        values.T,
+        np.ascontiguousarray(values.T) if dtype == np.uint8 else values.T,
         names,
         levels,
         unit="line",

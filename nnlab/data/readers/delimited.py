@@ -36,7 +36,9 @@ def as_text(content: bytes) -> bytes:
 def read_delimited(content: bytes, hints: Hints) -> Objects:
     text = dialect.with_doubled_quotes(as_text(content))
     separator = dialect.find_separator(text, hints)
-    frame = find_frame(dialect.first_records(text, separator), hints)
+    frame = find_frame(
+        dialect.first_records(text, separator), hints, quoted=b'\n"' in text[: 2**15]
+    )
     # Quotes show that NA is a name, unless they are around the numbers too.
     has_quotes = b'"' in text
     if has_quotes and not re.search(rb'[\t;,|]"-?\d+[.,]?\d*"', text[: 2**15]):

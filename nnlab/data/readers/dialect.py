@@ -32,7 +32,7 @@ def records(
         raise InputError(f"line {line} has a stray quotation mark. Remove or close it.") from None
 
 
-def first_records(text: bytes, separator: str) -> list[Record]:
+def first_records(text: bytes, separator: str, *, strict: bool = False) -> list[Record]:
     """Those in about 32 kB, and a dozen at least."""
     end = 0
     for _ in range(12):
@@ -40,7 +40,7 @@ def first_records(text: bytes, separator: str) -> list[Record]:
     end = text.find(b"\n", max(end - 1, 2**15)) + 1 or len(text)
     found: list[Record] = []
     with suppress(InputError):  # the wrong separator, or a fault that the full reading reports
-        found.extend(records(text[:end], separator, strict=False))
+        found.extend(records(text[:end], separator, strict=strict))
     return found[:-1] if end < len(text) and len(found) > 1 else found
 
 
@@ -48,7 +48,8 @@ def find_separator(text: bytes, hints: Hints) -> str:
     def merit(separator: str) -> tuple[int, float]:
         rows = [each.cells for each in first_records(text, separator) if not is_blank(each.cells)]
         named = max((known_names(row, hints) for row in rows[:12]), default=0)
-        return named, _fit(rows, separator) if rows else 0
+        quotes_fit = len(first_records(text, separator, strict=True)) > min(len(rows) / 2, 2)
+        return named, _fit(rows, separator) * (1 if quotes_fit else 0.3) if rows else 0
 
     return max(_SEPARATORS, key=merit)
 
@@ -59,9 +60,7 @@ def _fit(rows: list[Row], separator: str) -> float:
         return 0.01
     regular = [row for row in rows if len(row) in {length, max(length - 1, 2), length + 1}]
     if separator == "\t":  # a file in aligned columns may have a tab here and there, or several
-        crowded = sum(any(map(_TWO_NUMBERS.match, row[:5])) for row in regular[-20:]) > 0.9 * len(
-            regular[-20:]
-        )
+        crowded = all(any(map(_TWO_NUMBERS.match, row[:5])) for row in regular[-3:])
         doubled = any(len(row) > length == sum(map(bool, row)) and row[-1] for row in rows[1:])
         if crowded or doubled:
             return 0.02

@@ -52,7 +52,8 @@ def known_names(row: Row, hints: Hints) -> int:
     return len(known) if convincing else sum(not is_value(cell) for cell in known)
 
 
-def find_frame(records: Sequence[Record], hints: Hints) -> Frame:
+def find_frame(records: Sequence[Record], hints: Hints, *, quoted: bool = False) -> Frame:
+    """`quoted` says that rows begin with a quotation mark, as row names do."""
     records = [record for record in records if not is_blank(record.cells)]
     if not records:
         raise InputError("it has no rows.")
@@ -65,7 +66,7 @@ def find_frame(records: Sequence[Record], hints: Hints) -> Frame:
         return Frame(records[start - 1].last_line + 1 if start else 1, width, [], rows[start:])
     header, body = _uncommented(rows[start], width), rows[start + 1 :]
     names, notes = header[: _extent(header)], []
-    if body and len(header) == width - 1 and _are_row_names(body):
+    if body and len(header) == width - 1 and _are_row_names(body, quoted):
         names = ["", *names]  # R's write.table gives the row names no heading
     else:
         names += [""] * (min(width, len(header)) - len(names))
@@ -143,7 +144,12 @@ def _is_header(first: Row, body: list[Row], hints: Hints) -> bool:
         return True
     if recurs or set(cells) & set(hints.levels):
         return False
-    return only_words or any(0 < len(set(column)) <= len(column) / 5 for column in columns)
+    if only_words:
+        return True
+    # Numbers as names, such as years or wavelengths, are in order, beside a name for categories.
+    numbers = [number for number in map(as_number, cells) if number is not None]
+    in_order = len(numbers) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
+    return in_order and any(0 < len(set(column)) <= len(column) / 5 for column in columns)
 
 
 def _mostly_values(column: Row) -> bool:
@@ -157,9 +163,10 @@ def _is_a_code(cells: Row, words: list[int], columns: list[Row]) -> bool:
     return len(words) < len([cell for cell in cells if cell]) and all(mixed)
 
 
-def _are_row_names(body: list[Row]) -> bool:
+def _are_row_names(body: list[Row], quoted: bool) -> bool:
     first = {row[0] for row in body}
-    return len(first) == len(body) and not any(re.fullmatch(r"-?\d*[.,]\d+", c) for c in first)
+    measured = not quoted and any(re.fullmatch(r"-?\d*[.,]\d+", cell) for cell in first)
+    return len(first) == len(body) and not measured
 
 
 def _are_units(body: list[Row]) -> bool:

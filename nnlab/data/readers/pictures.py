@@ -1,9 +1,9 @@
 """Picture files, in every format that Pillow decodes by itself."""
 
-import os
 import signal
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
@@ -38,7 +38,7 @@ def _format_names() -> list[str]:
 
 def is_picture(path: str) -> bool:
     """By its suffix or, failing that, by its content."""
-    if os.path.splitext(path)[1].lower() in formats():  # noqa: PTH122
+    if path[path.rfind(".") :].lower() in formats():
         return True
     try:
         _open(path).close()
@@ -64,34 +64,45 @@ def read_pictures(
     read = partial(_pixels, mode=MODES[channels], size=(width, height), exact=exact)
     most = min(max(len(paths) // 32, 1), 128)
     batches = [paths[start : start + most] for start in range(0, len(paths), most)]
-    pixels, done = bytearray(), 0
-    for batch, own in zip(batches, _shared_out(read, batches), strict=True):
-        pixels += own
-        progress("Reading pictures", done := done + len(batch), len(paths))
-    return (
-        np.frombuffer(pixels, np.uint8).reshape(-1, height, width, channels).transpose(0, 3, 1, 2)
-    )
+    stack, done = np.empty((len(paths), height, width, channels), np.uint8), 0
+    for number, pixels in _shared_out(read, batches):
+        stack[number * most : (number + 1) * most].reshape(-1)[:] = np.frombuffer(pixels, np.uint8)
+        progress("Reading pictures", done := done + len(batches[number]), len(paths))
+    return stack.transpose(0, 3, 1, 2)
 
 
 def _shared_out(
     read: Callable[[Sequence[str]], bytes], batches: list[Sequence[str]]
-) -> Iterator[bytes]:
-    """In processes, once that pays. Threads would wait for each other, as Pillow is much Python."""
-    for done, batch in enumerate(batches, 1):
-        start = time.perf_counter()
-        yield read(batch)
-        if (time.perf_counter() - start) * (len(batches) - done) > 0.8 and core_count() > 1:
-            from loky import ProcessPoolExecutor
+) -> Iterator[tuple[int, bytes]]:
+    """Each batch's number and pixels. Once it pays, other processes start on the remaining ones.
 
-            quiet = (signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for this process to handle
-            pool = ProcessPoolExecutor(
-                min(core_count(), 8), initializer=signal.signal, initargs=quiet
-            )
-            try:
-                yield from pool.map(read, batches[done:])
-            finally:
-                pool.shutdown(kill_workers=True)
-            return
+    Threads would only wait for each other, as much of Pillow is Python.
+    """
+    waiting = deque(enumerate(batches))
+    while waiting:
+        start, (number, batch) = time.perf_counter(), waiting.popleft()
+        yield number, read(batch)
+        if (time.perf_counter() - start) * len(waiting) > 0.6 and core_count() > 1:
+            break
+    else:
+        return
+    from loky import ProcessPoolExecutor
+
+    quiet = (signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for this process to handle
+    pool = ProcessPoolExecutor(min(core_count(), 8) - 1, initializer=signal.signal, initargs=quiet)
+    jobs = deque((number, pool.submit(read, batch)) for number, batch in waiting)
+    try:
+        while jobs:  # this process works from the other end
+            if not jobs[0][1].done() and jobs[-1][1].cancel():
+                number, _ = jobs.pop()
+                yield number, read(batches[number])
+            else:
+                number, job = jobs.popleft()
+                yield number, job.result()
+    finally:
+        for _, job in jobs:
+            job.cancel()
+        pool.shutdown(wait=False)
 
 
 def _pixels(paths: Sequence[str], mode: str, size: tuple[int, int], exact: bool) -> bytes:

@@ -99,7 +99,7 @@ class _Converter:
             values = np.where(_declared_missing(values, attributes), np.nan, values)
         if kind == "LGL" and shape[1:] == [1]:
             return Table(np.abs(np.sign(values)), names, {0: ("FALSE", "TRUE")})
-        return Table(values, names)
+        return Table(np.ascontiguousarray(values) if values.ndim == 2 else values, names)
 
     def counted(self, values: Array) -> Array:
         self.size += values.nbytes
@@ -167,6 +167,8 @@ def _numbers(stored: Array, integer64: bool = False) -> Array:
     values = as_bytes(stored)
     if values.dtype.kind == "i" and (gaps := values == np.iinfo(values.dtype).min).any():
         return np.where(gaps, np.nan, values)
+    if values.dtype.kind == "f":  # R's NA is a NaN that makes arithmetic warn
+        return np.where(np.isnan(values), np.nan, values)
     return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 

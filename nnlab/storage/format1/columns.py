@@ -14,9 +14,9 @@ def _layout(**fields: Any) -> Layout:
         return layout
     names = layout.columns or [f"V{place + 1}" for place in range(layout.width)]
     described = (
-        Column(name, "category", levels=layout.categories[place])
+        Column(name, "category", levels=layout.categories[place], gaps=1.0)
         if place in layout.categories
-        else Column(name, takes_dates=True)
+        else Column(name, gaps=1.0, takes_dates=True)
         for place, name in enumerate(names)
     )
     return replace(layout, described=tuple(described))
