@@ -63,7 +63,7 @@ def get(name: str, local: Path | None, quiet: bool) -> None:
 def show_data(
     source: str, target: tuple[str, ...], overrides: tuple[str, ...], images: Path | None
 ) -> None:
-    """Show what nnlab understands of DATA: a file, a name or a config."""
+    """Show what nnlab understands of DATA: a file, a folder, a name or a config."""
     from nnlab.cli.terminal import progress_bars, show, table
     from nnlab.config.loading import load_config
     from nnlab.data import summary
@@ -72,11 +72,11 @@ def show_data(
     if images and images.suffix.lower() != ".png":
         raise click.BadParameter("give a name that ends in .png.", param_hint="--images")
     is_config = source.lower().endswith((".yaml", ".yml"))
-    with progress_bars(quiet=True):
+    with progress_bars(quiet=True) as progress:
         tree = {"data": {"path": source}, "model": "svm"}
         config = load_config(source if is_config else tree, overrides)
         settings = config.data.model_copy(update={"target": target}) if target else config.data
-        dataset = load_dataset(settings, config.seed)
+        dataset = load_dataset(settings, config.seed, progress)
     layout, test_rows = dataset.layout, len(dataset.test or ())
     shape = f" (images of {' x '.join(map(str, layout.image))})" if layout.image else ""
     if images:

@@ -14,6 +14,7 @@ from nnlab.data.cells import listing
 from nnlab.data.matching import inputs_like, rows_like
 from nnlab.data.sources import open_new, picture_paths
 from nnlab.data.summary import reading_notes
+from nnlab.data.table import EMPTY_LINE
 
 log = logging.getLogger("nnlab")
 
@@ -40,22 +41,25 @@ def read_new_rows(
         xs, masks, kept = zip(*(read_new_rows(path, layout, keep) for path in source), strict=True)
         joined = {name: [cell for own in kept for cell in own[name]] for name in kept[0]}
         return NewRows(np.concatenate(xs), np.concatenate(masks), joined)
-    table = open_new(source, layout, progress, tuple(keep)).x
+    table = open_new(source, layout, progress).x
+    places, is_data = table.row_places, np.ones(len(table), bool)
+    lines = sorted(place for place, reason in table.skipped.items() if reason == EMPTY_LINE)
     for note in table.notes:
         log.warning(note)
-    if table.skipped:
+    if lines:
+        log.warning(f"{table.source}: an empty line is no row (line {listing(lines, 5)}).")
+    if skipped := sorted(table.skipped.keys() - set(lines)):
+        is_data = np.isin(np.union1d(places, skipped), places)
         log.warning(
             f"{table.source}: a row that is blank, or is no data, gets an empty prediction "
-            f"({table.unit} {listing(sorted(table.skipped), 5)})."
+            f"({table.unit} {listing(skipped, 5)})."
         )
-    places = table.row_places
-    is_data = np.ones(len(table), bool)
-    if table.skipped:
-        is_data = np.isin(np.union1d(places, list(table.skipped)), places)
     columns = {"file": places.tolist()} if table.unit == "file" else {}
-    columns |= {
-        table.name(c): table.cells(c) for c in table.find([k for k in keep if k not in columns])
-    }
+    if wanted := tuple(name for name in keep if name not in columns):
+        table.find(wanted)
+        spelt = open_new(source, layout, silent, wanted).x
+        spelt = spelt.rows(np.flatnonzero(np.isin(spelt.row_places, places)))
+        columns |= {spelt.name(column): spelt.cells(column) for column in spelt.find(wanted)}
     return NewRows(inputs_like(table, layout), is_data, columns)
 
 

@@ -100,14 +100,17 @@ def _lined_up(y: Table, x: Table) -> Table:
 
 
 def open_new(source: Any, layout: Layout, progress: Progress, keep: tuple[str, ...] = ()) -> Part:
-    """Rows for a trained model. A file or folder gives its test set if it has one."""
+    """Rows for a trained model. A file or folder gives its test set if it has one.
+
+    With columns to `keep`, it is read for their spelling alone, in which NA is no gap.
+    """
     categories = [column for column in layout.described if column.role == "category"]
     hints = Hints(
         names=tuple(column.name for column in layout.described if column.is_input),
         levels=tuple(level for column in categories for level in column.levels),
         spelt=(*keep, *(column.name for column in categories)),
         labels=(*layout.targets, *USUAL_NAMES),
-        missing=layout.missing,
+        missing=() if keep else layout.missing,
     )
     if paths := picture_paths(source):
         from nnlab.data.folders import read_new_pictures

@@ -12,9 +12,10 @@ from nnlab.core.files import replacing
 from nnlab.data.cells import listing
 from nnlab.data.columns import inputs_of
 from nnlab.data.dates import spelt
-from nnlab.data.table import BLANK, Table
+from nnlab.data.table import BLANK, EMPTY_LINE, Table
 
 Line = list[object]
+_SAMPLES_MARK = "Samples drawn by nnlab"
 
 
 def missing_by_column(dataset: Dataset) -> Array:
@@ -27,7 +28,7 @@ def reading_notes(table: Table) -> list[str]:
     """What the reader left out, but for blank rows."""
     by_reason = defaultdict[str, list[int]](list)
     for place, reason in sorted(table.skipped.items()):
-        by_reason[reason] += [] if reason == BLANK else [place]
+        by_reason[reason] += [] if reason in {BLANK, EMPTY_LINE} else [place]
     return [*table.notes] + [
         f"{table.unit.capitalize()} {listing(places, 5)} of {table.source} is left out: {reason}."
         for reason, places in by_reason.items()
@@ -126,11 +127,20 @@ def _span(values: Array) -> str:
 
 def save_samples(dataset: Dataset, path: Path, across: int = 12, most_lines: int = 30) -> None:
     """A PNG of training images: a line for each class, in the order of `class_lines`."""
-    from PIL import Image
+    from PIL import Image, PngImagePlugin
 
     layout, train = dataset.layout, dataset.train
     if layout.image is None:
         raise InputError(f"{dataset.name} holds no images. If it does, set data.image.")
+    if (
+        path.is_file()
+        and _SAMPLES_MARK.encode() not in path.read_bytes()[:1000]
+        and path.stat().st_size
+    ):
+        raise InputError(
+            f"--images would overwrite {path}, which is not a sheet of samples. "
+            "Choose another file, or delete it."
+        )
     channels, height, width = layout.image
     line_of_row = train.y if layout.classes else np.arange(len(train)) // across
     lines = min(line_of_row.max() + 1, most_lines)
@@ -145,5 +155,7 @@ def save_samples(dataset: Dataset, path: Path, across: int = 12, most_lines: int
     zoom = max(1, 64 // width)
     sheet = sheet.resize((sheet.width * zoom, sheet.height * zoom), Image.Resampling.NEAREST)
     path.parent.mkdir(parents=True, exist_ok=True)
+    about = PngImagePlugin.PngInfo()
+    about.add_text("Title", _SAMPLES_MARK)
     with replacing(path) as draft:
-        sheet.save(draft, "PNG")
+        sheet.save(draft, "PNG", pnginfo=about)

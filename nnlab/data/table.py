@@ -14,7 +14,8 @@ from nnlab.core.dataset import Label
 from nnlab.core.errors import InputError
 from nnlab.data.cells import as_number, bare, listing
 
-BLANK = "it is blank"  # the usual reason for a skipped row
+# Two reasons for a skipped row. An empty line, without even separators, is no row of the table.
+BLANK, EMPTY_LINE = "it is blank", "it is an empty line"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from PIL import Image
@@ -61,6 +62,36 @@ def test_a_moved_run_predicts_without_its_data():
     Path("train.csv").unlink()
     assert command("predict moved new.csv").stdout == "prediction\na|b\n'=1+1\n-1\n"
     assert nnlab.load("moved").predict([[0, 0], [9, 0]]).tolist() == ["=1+1", "-1"]
+
+
+def test_kept_columns_are_copied_as_spelt():
+    nnlab.train("svm.yaml")
+    Path("new.csv").write_text("ID,lot,v,u\n007,4.10,9.00,0\n,,,\n12345678901234567891,NA,0,9\n")
+    command("predict latest new.csv --keep id --keep lot --keep v --out kept.csv")
+    assert Path("kept.csv").read_text().splitlines() == [
+        "ID,lot,v,prediction",
+        "007,4.10,9.00,a|b",
+        ",,,",
+        "12345678901234567891,NA,0,-1",
+    ]
+    assert "no column key" in command("predict latest new.csv --keep key", status=2).stderr
+
+
+def test_predictions_and_mistakes_name_their_lines():
+    Path("test.csv").write_text("Checked in May\nu,v,label\n9,0,-1\n0,0,\n0,9,-1\n")
+    run = nnlab.train({"data": {"path": "train.csv", "test": "test.csv"}, "model": "svm"})
+    assert [row["line"] for row in rows((run.path / "predictions.csv").read_text())] == ["3", "5"]
+    assert run.report["test"]["mistakes"][0]["source"] == "line 5"
+    refusal = command("train svm.yaml --set data.test=new.csv", status=2).stderr
+    assert "nnlab predict latest" in refusal
+
+
+def test_a_data_frame_works_wherever_a_file_does():
+    frame = pd.read_csv("train.csv")
+    run = nnlab.train({"data": {"path": frame[::2], "test": frame[1::2]}, "model": "svm"})
+    assert (run.report["test"]["n"], run.report["test"]["accuracy"]) == (30, 1)
+    assert run.evaluate(frame) == run.evaluate("train.csv")
+    assert "given from Python" in command(["train", str(run.path / "config.yaml")], status=2).stderr
 
 
 def test_the_prediction_has_the_highest_probability():

@@ -7,6 +7,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -70,6 +71,19 @@ def test_packed_tables_past_the_limit_are_refused_in_little_memory(write, tmp_pa
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 2**25
+
+
+def test_a_sheet_with_a_far_cell_is_refused_unread(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = 1, 2
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
+        read_file(tmp_path / "far.xlsx")
+
+
+def test_a_far_index_in_a_sparse_file_is_refused(write):
+    with pytest.raises(InputError, match="limit"):
+        read_file(write("1 1:2 999999999:1\n"))
 
 
 def test_pickled_objects_are_never_loaded(tmp_path, load):

@@ -43,6 +43,7 @@ def trained(data, model="svm", **keys):
     "file",
     [
         "duplicates-leak/copies.csv",
+        "subjects/subjects.csv",
         "rownumber-kept/sorted.csv",
         "rownumber-kept/sorted.data",
     ],

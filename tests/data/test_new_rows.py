@@ -37,6 +37,11 @@ def test_a_gap_in_a_single_column_is_a_row(load, write):
     assert rows.is_data.tolist() == [True, False, True, True]
 
 
+@pytest.mark.parametrize(("text", "expected"), [("speed\n1,5\n2,5", [1.5, 2.5]), ("7\n8", [7, 8])])
+def test_a_single_column_is_not_split(text, expected, load, write):
+    assert read_inputs(write(text), load("cars").layout)[:, 0].tolist() == expected
+
+
 def test_a_missing_column_is_named(layout, write):
     with pytest.raises(InputError, match="no column b"):
         read_inputs(write("a,colour,c\n1,red,2\n"), layout)

@@ -22,7 +22,7 @@ from nnlab.data.readers.extras import without_extras
 from nnlab.data.readers.header import Frame, Record, is_blank, is_value
 from nnlab.data.readers.hints import Hints
 from nnlab.data.readers.packing import check_size
-from nnlab.data.table import BLANK, Table, default_names, unique_names
+from nnlab.data.table import BLANK, EMPTY_LINE, Table, default_names, unique_names
 
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 _NAME_MARK = "\x1f"
@@ -56,13 +56,13 @@ def from_records(
     """Blank rows, and notes below the table, are set aside. Any other odd row is refused."""
     text, width = io.StringIO(), frame.width
     writer = csv.writer(text, lineterminator="\n")
-    lines, blank, notes = list[int](), list[int](), list[Record]()
+    lines, blank, notes = list[int](), dict[int, str](), list[Record]()
     for record in records:
         line, _, cells = record
         if line < frame.first_line:
             continue
         if is_blank(cells):
-            blank += [] if notes else [line]
+            blank |= {} if notes else {line: BLANK if len(cells) > 1 or width == 1 else EMPTY_LINE}
         elif lines and len(cells) < width and not is_value(cells[0]) and _is_prose(cells):
             notes.append(record)
         elif notes or len(cells) < width or not is_blank(cells[width:]):
@@ -83,7 +83,7 @@ def from_records(
             table,
             places=np.array(lines),
             unit=unit,
-            skipped=dict.fromkeys(blank, BLANK),
+            skipped=blank,
             notes=(*table.notes, *said),
         )
     )

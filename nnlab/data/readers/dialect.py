@@ -49,9 +49,20 @@ def find_separator(text: bytes, hints: Hints) -> str:
         rows = [each.cells for each in first_records(text, separator) if not is_blank(each.cells)]
         named = max((known_names(row, hints) for row in rows[:12]), default=0)
         quotes_fit = len(first_records(text, separator, strict=True)) > min(len(rows) / 2, 2)
+        if len(rows) > 1 and not text.startswith(b'"') and _is_one_column(rows, separator):
+            return named, 0
         return named, _fit(rows, separator) * (1 if quotes_fit else 0.3) if rows else 0
 
     return max(_SEPARATORS, key=merit)
+
+
+def _is_one_column(rows: list[Row], separator: str) -> bool:
+    """One heading over cells such as 1,5 or 7 kg or New York."""
+    if len(rows[0]) > 1 or separator not in ", ":
+        return False
+    if separator == " " and not any(is_value(cell) for row in rows[:20] for cell in row):
+        return True
+    return usual_length(rows) == 2 and is_value(rows[1][0])
 
 
 def _fit(rows: list[Row], separator: str) -> float:

@@ -17,6 +17,7 @@ from nnlab.core.progress import Progress
 from nnlab.data.readers.packing import check_size
 
 MOST_PIXELS = 80_000_000
+WORTH_SHARING = 0.6  # seconds of work, for which it pays to start processes
 MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _GREY = {"1", "L", "LA", "I", "I;16", "I;16B", "I;16L", "F"}
 # For EPS, Pillow would run Ghostscript. The others it only recognises.
@@ -82,7 +83,7 @@ def _shared_out(
     while waiting:
         start, (number, batch) = time.perf_counter(), waiting.popleft()
         yield number, read(batch)
-        if (time.perf_counter() - start) * len(waiting) > 0.6 and core_count() > 1:
+        if (time.perf_counter() - start) * len(waiting) > WORTH_SHARING and core_count() > 1:
             break
     else:
         return

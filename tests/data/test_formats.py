@@ -1,0 +1,115 @@
+"""Workbooks, Parquet, ARFF, LIBSVM, MATLAB, R's matrices, encodings, and data in two files."""
+
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from scipy.io import savemat
+from sklearn.datasets import dump_svmlight_file
+
+from nnlab.config.loading import load_config
+from nnlab.core.errors import InputError
+from nnlab.data.loading import load_dataset
+from nnlab.data.new_rows import read_new_rows
+
+RANDOM = np.random.default_rng(0)
+X, Y = RANDOM.normal(size=(30, 4)).round(3) * (RANDOM.random((30, 4)) < 0.7), np.arange(30) % 3
+FRAME = pd.DataFrame({"Größe": X[:, 0], "city": ["Zürich", "Genève", None] * 10, "label": Y})
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_text_as_excel_saves_it(encoding, load, write):
+    path = write(FRAME.to_csv(index=False, sep=";", decimal=",").encode(encoding))
+    assert load(path).fingerprint == load(FRAME).fingerprint
+
+
+def test_a_sheet_below_a_title_and_beside_notes(load, write):
+    rows = [["", *FRAME.columns], *(["", *row] for row in FRAME.astype(object).fillna("").values)]
+    path = write(workbook(notes=[["Read me"], ["Soon"]], data=[["Survey"], [], *rows]), "b.xlsx")
+    dataset = load(path, test=None)
+    assert dataset.fingerprint == load(FRAME, test=None).fingerprint
+    assert (dataset.source_unit, dataset.train.sources[0]) == ("row", 4)
+
+
+def test_sheets_are_chosen_like_objects(load, write):
+    rows = [["a", "label"], [1.071, "u"], [945, "v"]]
+    assert len(load(write(workbook(Train=rows, Test=rows[:2]), "b.xlsx")).test) == 1
+    path = write(workbook(May=rows, June=rows), "b.xlsx")
+    with pytest.raises(InputError, match=r"(?s)not clear.*May: 2 x 2"):
+        load(path)
+    assert load(path, x="June", test=None).train.x.tolist() == [[1.071], [945]]
+
+
+def test_parquet(load, tmp_path):
+    FRAME.astype({"city": "category"}).to_parquet(tmp_path / "t.parquet")
+    assert load(tmp_path / "t.parquet").fingerprint == load(FRAME).fingerprint
+
+
+def test_arff_with_quotes_comments_and_gaps(load, write):
+    path = write(
+        "% Plants\n@RELATION plants\n@ATTRIBUTE 'leaf size' REAL\n@attribute zone {NA,'a, b'}\n"
+        "@attribute class{1,2}\n\n@DATA\n1.5, NA, 1\n% a remark\n?,'a, b',2\n\n2,?,1\n"
+    )
+    dataset = load(path, test=None)
+    assert dataset.layout.columns == ("leaf size", "zone")
+    assert dataset.layout.categories == {1: ("NA", "a, b")}
+    assert_array_equal(dataset.train.x, [[1.5, 0], [np.nan, 1], [2, np.nan]])
+    assert dataset.train.sources.tolist() == [8, 10, 12]
+
+
+@pytest.mark.parametrize("zero_based", [False, True])
+def test_libsvm(zero_based, load, write, tmp_path):
+    dump_svmlight_file(X, Y, str(tmp_path / "t"), zero_based=zero_based, comment="Made up")
+    dataset = load(tmp_path / "t", test=None)
+    assert_array_equal(np.c_[dataset.train.x, dataset.train.y], np.c_[X, Y])
+    narrow = read_new_rows(write("1 2:5\n0\n"), dataset.layout).x
+    assert_array_equal(narrow, [np.eye(4)[1 + zero_based] * 5, np.zeros(4)])
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"X": X, "y": Y},
+        {"X": sparse.csc_array(X), "Y": Y[:, None], "about": "Made up"},
+        {"set": {"features": X, "labels": np.array(["a", "bb", "c"], object)[Y]}},
+    ],
+)
+def test_matlab(variables, load, tmp_path):
+    savemat(tmp_path / "t.mat", variables, do_compression=True)
+    train = load(tmp_path / "t.mat", test=None).train
+    assert_array_equal(np.c_[train.x, train.y], np.c_[X, Y])
+
+
+def test_the_matrix_packages_forms(load, run_r, tmp_path):
+    run_r("""x <- Matrix::Matrix(c(0, 1.5, 0, 2, 0, 3), 3, sparse = FALSE); y <- c(0, 1, 0)
+        save(x, y, file = "dge.rda"); x <- as(x, "TsparseMatrix"); save(x, y, file = "dgT.rda")""")
+    for name in ("dge.rda", "dgT.rda"):
+        assert load(tmp_path / name, test=None).train.x.tolist() == [[0, 2], [1.5, 0], [0, 3]]
+
+
+@pytest.mark.parametrize("keys", ["x: x.csv, y: y.csv", "path: x.csv, y: y.csv"])
+def test_labels_in_a_second_file_follow_their_ids(keys, write):
+    write("id,a\n7,0.5\n8,1.5\n9,2.5\n", "x.csv")
+    config = write(f"data: {{{keys}, test: none}}\nmodel: svm", "c.yaml")
+    for labels in ("kind\nu\nv\nv\n", "id,kind\n9,v\n7,u\n8,v\n"):
+        write(labels, "y.csv")
+        train = load_dataset(load_config(config).data, 0).train
+        assert (train.x.ravel().tolist(), train.y.tolist()) == ([0.5, 1.5, 2.5], [0, 1, 1])
+    write("id,kind\n9,v\n7,u\n1,v\n", "y.csv")
+    with pytest.raises(InputError, match=r"line 3, column id: .*y\.csv has no row"):
+        load_dataset(load_config(config).data, 0)
