@@ -16,7 +16,7 @@ def table(dates):
 
 def expected(moments, *parts):
     days = (moments - pd.Timestamp(0)) / pd.Timedelta(days=1)
-    calendar = {"month": moments.month - 1, "weekday": moments.weekday, "hour": moments.hour}
+    calendar = {"month": moments.month - 1, "weekday": moments.day_of_week, "hour": moments.hour}
     return np.column_stack([days, *(calendar[part] for part in parts)])
 
 

@@ -55,6 +55,11 @@ def test_sheets_are_chosen_like_objects(load, write):
     assert load(path, x="June", test=None).train.x.tolist() == [[1.071], [945]]
 
 
+def test_a_merged_cell_holds_for_all_its_rows(load, tmp_path):
+    FRAME.dropna().sort_values("city").set_index(["city", "label"]).to_excel(tmp_path / "b.xlsx")
+    assert load(tmp_path / "b.xlsx", test=None).train.x[:, 0].tolist() == [0] * 10 + [1] * 10
+
+
 def test_parquet(load, tmp_path):
     FRAME.astype({"city": "category"}).to_parquet(tmp_path / "t.parquet")
     assert load(tmp_path / "t.parquet").fingerprint == load(FRAME).fingerprint

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks. A sheet is read as the CSV file of the same cells is."""
+"""Excel workbooks. A sheet is read as the CSV file of the same cells is."""
 
 import io
 import re
@@ -23,7 +23,12 @@ _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c [^>]*?\br=["']([A-Z]+)(\d+)["'][^>/]*
 
 def read_workbook(content: bytes, hints: Hints) -> Objects:
     if content.startswith(b"PK"):
-        _check_size(zipfile.ZipFile(io.BytesIO(content)))
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError(
+                "it is a zip archive, but no .xlsx file. Unpack it, or save it as one."
+            )
+        _check_size(archive)
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     except PasswordError:
@@ -31,7 +36,7 @@ def read_workbook(content: bytes, hints: Hints) -> Objects:
     objects: Objects = {}
     for sheet in workbook.sheets_metadata:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-            records = _records(workbook.get_sheet_by_name(sheet.name))
+            records = _records(workbook.get_sheet_by_name(sheet.name, load_merged_cells=True))
             if first := list(islice(records, 300)):
                 try:
                     frame = find_frame(first, hints)
@@ -45,11 +50,15 @@ def read_workbook(content: bytes, hints: Hints) -> Objects:
 
 
 def _records(sheet: Any) -> Iterator[Record]:
-    if sheet.start:
-        for line, cells in enumerate(sheet.to_python(), sheet.start[0] + 1):
-            yield Record(
-                line, line, [cell if type(cell) is str else _spelt(cell) for cell in cells]
-            )
+    rows, (above, left) = sheet.to_python(), sheet.start or (0, 0)
+    for (top, column), (bottom, last_column) in sheet.merged_cell_ranges:
+        # A cell that is merged down a column holds for each of its rows.
+        merged = rows[max(top - above, 0) : bottom - above + 1]
+        if column == last_column and top > above and 0 <= column - left < sheet.width:
+            for row in merged[1:]:
+                row[column - left] = merged[0][column - left]
+    for line, cells in enumerate(rows, above + 1):
+        yield Record(line, line, [cell if type(cell) is str else _spelt(cell) for cell in cells])
 
 
 def _spelt(cell: Any) -> str:
