@@ -23,14 +23,15 @@ _YEAR = r"(?:1[6-9]|2[0-2])\d\d"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _NTH = r"\d\d?(?:st|nd|rd|th|\.)?"
 _DAYS = (
-    rf"{_YEAR}[-/.]\d\d?[-/.]\d\d?|{_YEAR}[-/]\d\d|\d\d?/{_YEAR}",
+    rf"{_YEAR}[-/.]\d\d?[-/.]\d\d?|{_YEAR}[-/]\d\d|\d\d?/{_YEAR}|{_YEAR}\d{{4}}(?=T)",
     rf"(?P<first>\d\d?)(?P<mark>[-/]|\.(?=\d\d\.|\d\.\d{{4}}))(?P<second>\d\d?)(?P=mark)(?:{_YEAR}|\d\d)",
     rf"{_NTH}[-/ ]?{_MONTH},?[-/ ]?(?:{_YEAR}|\d\d)|{_YEAR}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?",
     rf"{_MONTH}[-/ ](?:{_NTH},?[-/ ])?{_YEAR}",
 )
 _MOMENT = re.compile(
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},? )?(?P<day>{'|'.join(_DAYS)})"
-    r"(?:(?:T|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?"
+    r"(?:(?:T|,? +)(?P<hour>[01]?\d|2[0-4])(?::|(?<=T\d\d))(?P<minute>[0-5]\d)"
+    r"(?::?(?P<seconds>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>[ap]m)? ?(?:[a-z]{1,4})? ?(?:[-+]\d\d:?(?:\d\d)?)?)?",
     re.IGNORECASE,
 )

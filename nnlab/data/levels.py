@@ -45,7 +45,8 @@ def matching(labels: Sequence[Label], known: Sequence[Label]) -> list[int | None
 
     def loosely(label: Label) -> float | str:
         number = as_number(str(label).replace(",", "."))
-        return folded(str(label)) if number is None or number != number else number
+        text = folded(str(label)).removesuffix(" 00:00:00")
+        return text if number is None or number != number else number
 
     exact = {str(label): place for place, label in enumerate(known)}
     if all(str(label) in exact for label in labels):

@@ -15,7 +15,8 @@ from nnlab.data.cells import listing
 from nnlab.data.copies import with_copies
 from nnlab.data.hashing import digest
 from nnlab.data.identifiers import group_numbers
-from nnlab.data.images import Shape, flattened, image_shape, in_training_order, with_look
+from nnlab.data.images import Shape, flattened, image_shape
+from nnlab.data.looks import in_training_order, with_look
 from nnlab.data.matching import rows_like, with_labels
 from nnlab.data.sources import open_data, open_new
 from nnlab.data.splits import hold_out

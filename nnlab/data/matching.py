@@ -1,6 +1,7 @@
 """New rows, for testing or prediction, read by the description of the training file."""
 
 import logging
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,8 @@ from nnlab.core.errors import InputError
 from nnlab.data.cells import listing
 from nnlab.data.columns import converted, encoded, inputs_of
 from nnlab.data.identifiers import group_numbers, row_labels
-from nnlab.data.images import conformed, flattened
+from nnlab.data.images import flattened
+from nnlab.data.looks import conformed
 from nnlab.data.parts import Part
 from nnlab.data.roles import read_times
 from nnlab.data.table import Table, default_names
@@ -29,7 +31,8 @@ def inputs_like(given: Table, layout: Layout) -> Array:
             f"{x.source} holds images of {list(shape)} (channels, height, width), "
             f"but the model takes {list(layout.image)}."
         )
-    inputs, x = inputs_of(layout), named_like(x, layout)
+    layout = _described_for(x, layout)
+    inputs, x = inputs_of(layout), _named_like(x, layout)
     x = x.columns(x.find([column.name for column in inputs])) if inputs and x.names else x
     plain = converted(x, inputs, lambda column: f"The training rows have {column.role}s there.")
     _check_values(plain, x, inputs)
@@ -37,12 +40,18 @@ def inputs_like(given: Table, layout: Layout) -> Array:
     return conformed(values, layout, x, flat=not shape) if layout.image else values
 
 
-def named_like(x: Table, layout: Layout) -> Table:
+def _described_for(x: Table, layout: Layout) -> Layout:
+    """Bare pixels need names only to be picked out from among other columns."""
+    if layout.described or not x.names or x.width == layout.width:
+        return layout
+    return replace(layout, described=tuple(map(Column, default_names(layout.width))))
+
+
+def _named_like(x: Table, layout: Layout) -> Table:
     """With the training file's names. Where either has none, the columns go by position."""
     described, inputs = layout.described, inputs_of(layout)
-    names = tuple(column.name for column in described)
     if x.names and described:
-        unnamed = not layout.columns or names == default_names(len(names))
+        unnamed = not layout.columns or all(re.fullmatch(r"V\d+", each.name) for each in described)
         if not unnamed or None not in x.look_up([column.name for column in inputs]):
             return x
     width = len(inputs) or layout.width
@@ -115,7 +124,7 @@ def rows_like(part: Part, layout: Layout, notes: list[str]) -> Rows:
     """Labelled rows. `notes` gets a sentence about those that have no label."""
     x, y = part
     if x.values.ndim == 2:
-        x = named_like(x, layout)
+        x = _named_like(x, _described_for(x, layout))
     if y is None:
         wanted = layout.targets or ("label",)
         if None in x.look_up(wanted if x.names else ()) or not x.names:

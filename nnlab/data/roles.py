@@ -150,12 +150,20 @@ def _numbered_dates(x: Table, roles: dict[int, Role], given: Collection[int]) ->
 
 
 def _find_time(x: Table, columns: Sequence[Column]) -> int | None:
-    """The first date column that is named as the rows' date or, failing that, orders them."""
+    """The first date column that is named as the rows' date or, failing that, orders them.
+
+    It may be one that is dropped as an input.
+    """
     ordering = []
     for number, column in enumerate(columns):
-        if column.role != "date" or re.search("birth|born|dob", name := spaced(column.name)):
+        if column.role != "date" and not (column.role == "unused" and role_of(x, number) == "date"):
             continue
-        days = read_times(x, number, column)
+        if re.search("birth|born|dob", name := spaced(column.name)):
+            continue
+        try:
+            days = read_times(x, number, column)
+        except InputError:  # which an input will raise again, with its own remedy
+            continue
         days = days[~np.isnan(days)]
         if len(days) < len(x) / 2 or len(np.unique(days)) < FEWEST_TIMES:
             continue

@@ -34,21 +34,20 @@ def infer_target(table: Table) -> int:
     """The one plain candidate: by its name, or as the only column of categories."""
     names = [bare(name) for name in table.named().names]
     candidates = {column for column, name in enumerate(names) if name in _PLAIN_NAMES}
-    rivals: list[int] = []
+    amounts = [column for column, name in enumerate(table.names) if _is_named(name, _AMOUNTS)]
     if not candidates:
         likely = _LIKELY_NAMES - {"y"} if "z" in names else _LIKELY_NAMES
         candidates = {column for column, name in enumerate(names) if name in likely}
         text = [column for column in table.levels if _holds_classes(table, column)]
         numbered = len({name.rstrip("0123456789") for name in names[1:]}) == 1 < len(names) - 1
         if (text == [table.width - 1] or (text == [0] and numbered)) and text[0] not in candidates:
-            rivals = [c for c in range(table.width) if _is_named(table.name(c), _AMOUNTS)]
-            rivals = [] if text[0] in rivals else rivals
-            if not (rivals or _is_named(table.name(text[0]), _TRAITS)):
+            rivalled = amounts and text[0] not in amounts
+            if not (rivalled or _is_named(table.name(text[0]), _TRAITS)):
                 candidates.add(text[0])
     if len(candidates) == 1:
         return candidates.pop()
     header = "Its columns are" if table.names else "It has no header, so its columns are"
-    example = table.name(max(candidates or rivals, default=table.width - 1))
+    example = table.name(max(candidates or amounts, default=table.width - 1))
     raise InputError(
         f"Which column of {table.source} is to be predicted? {header} "
         f"{listing(table.named().names, 30)}. Name it in the config, like this:\n"
@@ -184,6 +183,8 @@ def encode_targets(y: Table, layout: Layout) -> tuple[Array, tuple[Label, ...]]:
     check_finite(y)
     labels, index = y.distinct(0)
     codes = matching(labels, layout.classes)
+    if all(code is None for code in codes) and layout.class_names:
+        codes = matching(labels, layout.class_names)
     if all(code is None for code in codes):
         raise InputError(
             f"{y.source} has the labels {listing(labels)}, but the training rows have "

@@ -23,7 +23,14 @@ def expected(moments, *parts):
 @pytest.mark.parametrize(
     "spelling",
     [
-        *["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%Y-%m-%d 00:00:00", "%Y-%m-%dT00:00:00.000Z"],
+        *[
+            "%Y-%m-%d",
+            "%Y/%m/%d",
+            "%Y%m%d",
+            "%Y%m%dT000000",
+            "%Y-%m-%d 00:00:00",
+            "%Y-%m-%dT00:00:00.000Z",
+        ],
         *["%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%d.%m.%Y", "%d.%m.%y", "%d-%m-%Y"],
         *["%d %b %Y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%A, %d %B %Y"],
     ],

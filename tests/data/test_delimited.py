@@ -68,6 +68,14 @@ def test_a_file_as_people_save_it_equals_the_clean_one(form, load, write):
     assert dataset.layout.classes == ("setosa", "versicolor", "virginica")
 
 
+@pytest.mark.parametrize("header", ["name,2018,2019", "name,400,410"])
+def test_numbers_as_names_above_numbers(header, load, write):
+    rows = [f"row {k},{k % 7 / 4},{k % 5 / 3}" for k in range(20)]
+    dataset = load(write("\n".join([header, *rows])), target=header.split(",")[2], test=None)
+    assert dataset.train.x.shape == (20, 1)
+    assert len(load(write("\n".join(rows[1:])), target="V3", test=None).train) == 19
+
+
 def with_line_5(line):
     return "\n".join([HEAD, *BODY[:3], line, *BODY[4:]])
 

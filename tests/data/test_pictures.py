@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_array_equal
@@ -15,7 +16,7 @@ import nnlab
 from nnlab.cli.main import main
 from nnlab.core.errors import InputError
 from nnlab.core.progress import silent
-from nnlab.data.new_rows import read_new_rows
+from nnlab.data.new_rows import read_labelled, read_new_rows
 from nnlab.data.readers import pictures
 
 RANDOM = np.random.default_rng(0)
@@ -143,6 +144,12 @@ def test_flat_colour_images_in_either_order(trained, load):
     for given in (PLANES, PHOTOS.reshape(30, -1)):
         assert_array_equal(read_new_rows(given, dataset.layout).x, PLANES)
         assert_array_equal(read_new_rows(given[0], dataset.layout).x, PLANES[:1])
+
+
+def test_a_table_of_pixels_for_a_model_of_bare_images(load):
+    frame = pd.DataFrame(PLANES).add_prefix("p").assign(label=Y, id=range(30))
+    rows = read_labelled(frame.iloc[:, np.r_[-1, -2, :3072]], load(x=PHOTOS, y=Y).layout)
+    assert_array_equal(np.c_[rows.x, rows.y], np.c_[PLANES, Y])
 
 
 def test_samples_replace_only_samples(tmp_path, monkeypatch):

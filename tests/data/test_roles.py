@@ -165,6 +165,7 @@ def test_the_rows_date_makes_splits_run_forward(name, days, forward, load):
     dataset = load(table)
     assert (dataset.train.x[:, 0].max() < dataset.test.x[:, 0].min()) == forward
     assert (dataset.train.times is not None) == forward
+    assert (load(table, drop=name).train.times is not None) == forward
     assert load(table, time=None).train.times is None
 
 

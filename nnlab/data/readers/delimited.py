@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from nnlab.core.errors import InputError
 from nnlab.data.readers import body, dialect
+from nnlab.data.readers.conversion import Irregular, with_names_marked
 from nnlab.data.readers.header import find_frame
 from nnlab.data.readers.hints import Hints
 from nnlab.data.readers.packing import unpacked_bytes
@@ -33,18 +34,23 @@ def as_text(content: bytes) -> bytes:
     return text if is_tidy else text.rstrip(b"\n \x1a") + b"\n"
 
 
+def _quotes_everything(sample: bytes) -> bool:
+    """Even numbers. Quotes then do not show that NA is a name."""
+    unquoted = re.sub(rb'"[^"]*"', b"", sample[sample.find(b'"') :])
+    return bool(re.search(rb'"-?\d[\d.,]*"', sample)) and not re.search(rb"\w", unquoted)
+
+
 def read_delimited(content: bytes, hints: Hints) -> Objects:
     text = dialect.with_doubled_quotes(as_text(content))
     separator = dialect.find_separator(text, hints)
     frame = find_frame(
         dialect.first_records(text, separator), hints, quoted=b'\n"' in text[: 2**15]
     )
-    # Quotes show that NA is a name, unless they are around the numbers too.
     has_quotes = b'"' in text
-    if has_quotes and not re.search(rb'[\t;,|]"-?\d+[.,]?\d*"', text[: 2**15]):
-        text = body.with_names_marked(text)
+    if has_quotes and not _quotes_everything(text[: 2**15].rpartition(b"\n")[0]):
+        text = with_names_marked(text)
     # Most files can be converted as they are. Others are first taken apart, row by row.
     if separator != " " and not (has_quotes and f'{separator} "'.encode() in text):
-        with suppress(body.Irregular):
+        with suppress(Irregular):
             return {"": body.from_text(text, separator, frame, hints)}
     return {"": body.from_records(dialect.records(text, separator), separator, frame, hints)}

@@ -142,14 +142,32 @@ def _is_header(first: Row, body: list[Row], hints: Hints) -> bool:
     over_numbers = (_mostly_values(column) for column in columns)
     if any(over_numbers) and (only_words or not recurs) and not _is_a_code(cells, words, columns):
         return True
+    if not recurs and _are_headings(cells, body):
+        return True
     if recurs or set(cells) & set(hints.levels):
         return False
-    if only_words:
-        return True
-    # Numbers as names, such as years or wavelengths, are in order, beside a name for categories.
+    over_kinds = any(0 < len(set(column)) <= len(column) / 5 for column in columns)
+    return only_words or (over_kinds and _are_in_order(cells))
+
+
+def _are_in_order(cells: Row) -> bool:
+    """As numbers are that name columns, such as years or wavelengths."""
     numbers = [number for number in map(as_number, cells) if number is not None]
-    in_order = len(numbers) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
-    return in_order and any(0 < len(set(column)) <= len(column) / 5 for column in columns)
+    return len(numbers) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
+
+
+def _are_headings(cells: Row, body: list[Row]) -> bool:
+    """Whether its numbers are in order, and years or else far from all the numbers below them."""
+    if len(body) < 10 or not _are_in_order(cells):
+        return False
+    for place, cell in enumerate(cells[:50]):
+        if (number := as_number(cell)) is not None:
+            below = [n for row in body if (n := as_number(row[place])) is not None and n == n]
+            low, high = min(below, default=number), max(below, default=number)
+            margin = 0 if re.fullmatch(r"(19|20)\d\d", cell) else high - low
+            if low - margin <= number <= high + margin:
+                return False
+    return True
 
 
 def _mostly_values(column: Row) -> bool:

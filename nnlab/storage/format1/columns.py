@@ -16,7 +16,7 @@ def _layout(**fields: Any) -> Layout:
     described = (
         Column(name, "category", levels=layout.categories[place], gaps=1.0)
         if place in layout.categories
-        else Column(name, gaps=1.0, takes_dates=True)
+        else Column(name, decimal=".", gaps=1.0, takes_dates=True)
         for place, name in enumerate(names)
     )
     return replace(layout, described=tuple(described))
