@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlab.compute.threads import pieces
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Layout
 from nnlab.core.errors import InputError
@@ -51,17 +50,15 @@ def check_finite(table: Table) -> None:
         )
 
 
-def learnt(
-    x: Table, described: Sequence[Column], layout: Layout, notes: list[str]
-) -> tuple[Layout, list[int]]:
+def learnt(x: Table, layout: Layout, notes: list[str]) -> tuple[Layout, list[int]]:
     """The layout from the converted training rows, and which of their columns it uses."""
-    if not described:
+    if not layout.described:
         return layout, list(range(x.width))
     gaps = np.zeros(x.width)
     if x.values.dtype.kind == "f" and np.isnan(x.values.min()):
         gaps = np.isnan(x.values).mean(axis=0)
     shares, columns, used = enumerate(gaps.tolist()), [], []
-    for column in described:
+    for column in layout.described:
         if column.is_input:
             place, share = next(shares)
             if share == 1 and not layout.image:
@@ -76,7 +73,7 @@ def learnt(
                 column = replace(column, calendar=dates.calendar_parts(x.values[:, place]))
         columns.append(column)
     if not used:
-        raise InputError(" ".join([f"{x.source} has no input columns.", *notes]))
+        raise InputError(f"{x.source} has no input columns, or only empty ones.")
     return _with_columns(layout, columns, named=bool(x.names) or len(used) < x.width), used
 
 
@@ -106,9 +103,7 @@ def encoded(x: Table, layout: Layout) -> Array:
             if column.role == "category":
                 columns[place] = _level_numbers(x, place, column.levels)
             columns += [dates.calendar_levels(columns[place], part) for part in column.calendar]
-        values = np.empty((len(x), layout.width))
-        for rows in pieces(len(x), max(2**15 // layout.width, 1000)):  # to stay in cache
-            np.stack([cells[rows] for cells in columns], axis=1, out=values[rows])
+        values = np.array(columns, np.float64).T
     if layout.image:
         values = as_bytes(values)
     if values.dtype != np.float32 and not (layout.image and values.dtype == np.uint8):

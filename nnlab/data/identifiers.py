@@ -79,8 +79,8 @@ def group_numbers(table: Table, column: int) -> Array:
 
 def counters(table: Table, spared: Collection[int], *, regression: bool) -> list[int]:
     """Columns that count the rows, in any order and perhaps with gaps, whatever their names."""
-    first = np.sort(table.values[:200], axis=0)
-    with np.errstate(invalid="ignore"):
+    first = np.sort([*{row.tobytes(): row for row in table.values[:200]}.values()], axis=0)
+    with np.errstate(invalid="ignore", over="ignore"):
         likely = (np.diff(first, axis=0) == 0).sum(axis=0) <= len(first) / 10
         likely &= ~(first % 1 > 0).any(axis=0)
     found = []
@@ -91,13 +91,24 @@ def counters(table: Table, spared: Collection[int], *, regression: bool) -> list
         if column in table.levels:  # such as 001, 002
             words, index = table.distinct(column)
             values = np.array([*map(as_number, words), None], np.float64)[index]
-        values = values[np.isfinite(values)]
-        if len(values) > len(table) / 2 and _counts(values, table.width):
+        values = values[_without_copies(table.values, values)]
+        known = np.isfinite(values)
+        if known.mean() > 0.5 and _counts(values := values[known], table.width):
             # Years count up too, as does what an experimenter varies in even steps.
             years = re.search("year|yr", name) and 1500 < values.min() < values.max() < 2200
             if not (years or (regression and _MEASURES.search(name))):
                 found.append(column)
     return found
+
+
+def _without_copies(rows: Array, values: Array) -> Array:
+    """Which rows to judge a column by: a row that was copied took its number with it."""
+    order = np.argsort(values, kind="stable")
+    tied = np.flatnonzero(values[order[1:]] == values[order[:-1]])
+    earlier, later = rows[order[tied], :20], rows[order[tied + 1], :20]
+    kept = np.ones(len(values), bool)
+    kept[order[tied + 1]] = ~((earlier == later) | (earlier != earlier)).all(axis=1)
+    return kept
 
 
 def _counts(values: Array, columns: int) -> bool:

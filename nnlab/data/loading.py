@@ -1,12 +1,13 @@
 """From the `data` section to a data set: open, describe the columns, split, learn, encode."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from nnlab.config.data import Data, InMemory, names_in
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Column, Dataset, Layout, Rows, Split, Task
+from nnlab.core.dataset import Column, Dataset, Layout, Rows, Task
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress, silent
 from nnlab.data import columns, roles, summary, targets
@@ -18,9 +19,28 @@ from nnlab.data.identifiers import group_numbers
 from nnlab.data.images import Shape, flattened, image_shape
 from nnlab.data.looks import in_training_order, with_look
 from nnlab.data.matching import rows_like, with_labels
+from nnlab.data.parts import Part
 from nnlab.data.sources import open_data, open_new
 from nnlab.data.splits import hold_out
 from nnlab.data.table import Table
+
+
+class Examples(NamedTuple):
+    """The training file's rows with their inputs converted, before anything is learnt from them."""
+
+    x: Table
+    y: Table
+    groups: Array | None
+    times: Array | None
+
+    def take(self, index: Array) -> "Examples":
+        groups, times = (None if each is None else each[index] for each in self[2:])
+        return Examples(self.x.rows(index), self.y.rows(index), groups, times)
+
+    def rows(self, layout: Layout, used: list[int]) -> Rows:
+        x = in_training_order(columns.encoded(self.x.columns(used), layout), layout)
+        y, unseen = targets.encode_targets(self.y, layout)
+        return Rows(x, y, unseen, self.x.row_places, self.groups, self.times)
 
 
 def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Dataset:
@@ -28,82 +48,68 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
     name, (part, test_part) = open_data(settings, progress)
     if part is None:
         raise InputError(f"{settings.path} has no training rows. Name them with data.x_train.")
+    known, notes = SETS.get(name, Known(name)), summary.reading_notes(part.x)
+    whole, layout = _examples(part, settings, known, notes)
+
+    wanted = 0.2 if settings.test == "auto" and test_part is None else settings.test
+    kept, held = _split(whole, layout, wanted, seed) if isinstance(wanted, float) else (whole, None)
+    layout, used = columns.learnt(kept.x, layout, notes)
+    if layout.task == "classification":
+        classes = targets.learn_classes(kept.y, declared=settings.task != "auto")
+        names = targets.class_names(classes, known.class_names)
+        layout = replace(layout, classes=classes, class_names=names)
+    if layout.image:
+        layout = with_look(kept.x.values, layout, flat=part.x.values.ndim == 2)
+
+    train, test, unit = kept.rows(layout, used), held and held.rows(layout, used), whole.x.unit
+    if wanted and not held:
+        source = wanted.value if isinstance(wanted, InMemory) else wanted
+        given = test_part if test_part and wanted == "auto" else open_new(source, layout, progress)
+        notes += summary.reading_notes(given.x)
+        test, unit = rows_like(given, layout, notes), given.x.unit
+    dataset = Dataset(name, layout, train, test, *_fingerprints(layout, train, test), (), unit)
+    notes += summary.split_notes(dataset, drawn_from=len(whole.x) if held else None)
+    return replace(dataset, notes=(*notes, *summary.encoding_notes(dataset)))
+
+
+def _examples(
+    part: Part, settings: Data, known: Known, notes: list[str]
+) -> tuple[Examples, Layout]:
+    """With a layout that has the task and each column's role."""
     if not (len(part.x) and part.x.width):
         raise InputError(f"{part.x.source} has no rows of data.")
-    known, notes = SETS.get(name, Known(name)), summary.reading_notes(part.x)
     table, stacked = flattened(part.x, settings.image)
     y, target_columns = _target(table, part.y, settings, known, notes)
     table, y = with_labels(table, y, notes)
     task = _task(y, settings, notes)
-    layout = Layout(task, table.width, targets=targets.target_names(y, task))
-    y = targets.as_labels(y) if task == "classification" else y
-
-    described, group, time, left_out = (
-        roles.Description([], None, None, [])
-        if not target_columns and _are_bare_images(table, stacked, settings)
-        else roles.describe(table, target_columns, settings, regression=task == "regression")
-    )
+    if target_columns or not _are_bare_images(table, stacked, settings):
+        described, group, time = roles.describe(table, target_columns, settings, task, notes)
+    else:
+        described, group, time = [], None, None
     places = [place for place, column in enumerate(described) if column.is_input]
     x = table.columns(places) if described else table
     x = columns.converted(x, [described[place] for place in places], roles.remedy_for)
-    image = _image(x, described, settings, stacked)
-    groups = None if group is None else group_numbers(table, group)
-    groups = with_copies(x.values, groups)
-    times = None if time is None else roles.read_times(table, time, described[time])
-    layout = replace(
-        layout,
-        image=image,
+    layout = Layout(
+        task,
+        x.width,
+        image=_image(x, described, settings, stacked),
+        targets=targets.target_names(y, task),
+        described=tuple(described),
         group="" if group is None else table.name(group),
         time="" if time is None else table.name(time),
         missing=None if settings.missing == "auto" else settings.missing,
     )
+    groups = with_copies(x.values, None if group is None else group_numbers(table, group))
+    times = None if time is None else roles.read_times(table, time, described[time])
+    y = targets.as_labels(y) if task == "classification" else y
+    return Examples(x, y, groups, times), layout
 
-    share = 0.2 if settings.test == "auto" and test_part is None else settings.test
-    split = Split(np.arange(len(x)), np.arange(0))
-    if isinstance(share, float):
-        strata = y.distinct(0)[1] if task == "classification" else np.zeros(len(y), int)
-        split = hold_out(
-            strata, share, np.random.default_rng([seed, 0]), "data.test", groups, times
-        )
-    x_train, y_train = (each.rows(split.train) if len(split.held_out) else each for each in (x, y))
 
-    layout, used = columns.learnt(x_train, described, layout, left_out)
-    if task == "classification":
-        classes = targets.learn_classes(y_train, declared=settings.task != "auto")
-        names = targets.class_names(classes, known.class_names)
-        layout = replace(layout, classes=classes, class_names=names)
-    if image:
-        layout = with_look(x_train.values, layout, flat=not stacked)
-
-    def rows(x: Table, y: Table, index: Array) -> Rows:
-        values = in_training_order(columns.encoded(x.columns(used), layout), layout)
-        own_groups, own_times = (None if each is None else each[index] for each in (groups, times))
-        return Rows(values, *targets.encode_targets(y, layout), x.row_places, own_groups, own_times)
-
-    train, test = rows(x_train, y_train, split.train), None
-    if len(split.held_out):
-        test = rows(x.rows(split.held_out), y.rows(split.held_out), split.held_out)
-    elif share:
-        if share != "auto":
-            test_part = open_new(
-                share.value if isinstance(share, InMemory) else share, layout, progress
-            )
-        assert test_part is not None
-        notes += summary.reading_notes(test_part.x)
-        test = rows_like(test_part, layout, notes)
-    dataset = _dataset(name, layout, train, test)
-    notes += summary.split_notes(layout, split, len(x), groups, times)
-    notes += [*left_out, *summary.encoding_notes(dataset)]
-    if test and test.unseen:
-        notes.append(
-            f"No training row has the test class {listing(test.unseen)}, "
-            "so its rows count as errors."
-        )
-    return replace(
-        dataset,
-        notes=tuple(notes),
-        source_unit=(test_part.x if test_part and not len(split.held_out) else x).unit,
-    )
+def _split(whole: Examples, layout: Layout, share: float, seed: int) -> tuple[Examples, Examples]:
+    y, random = whole.y, np.random.default_rng([seed, 0])
+    strata = y.distinct(0)[1] if layout.task == "classification" else np.zeros(len(y), int)
+    kept, held = hold_out(strata, share, random, "data.test", whole.groups, whole.times)
+    return whole.take(kept), whole.take(held)
 
 
 def _target(
@@ -146,12 +152,10 @@ def _task(y: Table, settings: Data, notes: list[str]) -> Task:
 
 def _are_bare_images(x: Table, stacked: Shape | None, settings: Data) -> bool:
     """Whether there are only pixels, which need no description."""
-    names_columns = (
-        settings.drop or settings.categorical or {settings.group, settings.time} - {"auto", None}
-    )
-    return not (x.names or x.levels or names_columns) and bool(
-        image_shape(x, settings.image, stacked)
-    )
+    ties = {settings.group, settings.time} - {"auto", None}
+    if x.names or x.levels or settings.drop or settings.categorical or ties:
+        return False
+    return bool(image_shape(x, settings.image, stacked))
 
 
 def _image(
@@ -167,20 +171,13 @@ def _image(
     return None if other else image
 
 
-def _dataset(name: str, layout: Layout, train: Rows, test: Rows | None) -> Dataset:
-    test_fingerprint = None
+def _fingerprints(layout: Layout, train: Rows, test: Rows | None) -> tuple[str, str | None]:
+    """Of all the rows, and of the test rows."""
+    of_test = None
     if test is not None:
         # By spelling, as the numbering of the classes depends on the training rows.
         labels = np.array([str(label) for label in layout.classes + test.unseen])
-        test_fingerprint = digest(test.x, labels[test.y] if len(labels) else test.y)
-    meaning = (
-        layout.task,
-        layout.columns,
-        layout.categories,
-        layout.image,
-        layout.targets,
-        layout.classes,
-    )
+        of_test = digest(test.x, labels[test.y] if len(labels) else test.y)
+    meaning = repr((layout.task, layout.columns, layout.categories, layout.image, layout.classes))
     ties = (each for each in (train.groups, train.times) if each is not None)
-    fingerprint = digest(train.x, train.y, *ties, repr(meaning), test_fingerprint or "")
-    return Dataset(name, layout, train, test, fingerprint, test_fingerprint)
+    return digest(train.x, train.y, *ties, meaning, of_test or ""), of_test

@@ -126,13 +126,7 @@ def rows_like(part: Part, layout: Layout, notes: list[str]) -> Rows:
     if x.values.ndim == 2:
         x = _named_like(x, _described_for(x, layout))
     if y is None:
-        wanted = layout.targets or ("label",)
-        if None in x.look_up(wanted if x.names else ()) or not x.names:
-            where = (
-                "a subfolder for each class" if x.unit == "file" else f"column {listing(wanted)}"
-            )
-            raise _no_labels(x, where)
-        y = x.columns(x.find(wanted))
+        y = x.columns(_target_columns(x, layout))
     elif y.names and y.width > 1 and layout.targets and None not in y.look_up(layout.targets):
         y = y.columns(y.find(layout.targets))
     if unlabelled(y).all():
@@ -147,6 +141,18 @@ def rows_like(part: Part, layout: Layout, notes: list[str]) -> Rows:
         groups=None if group is None else group_numbers(x, group),
         times=None if time is None else read_times(x, time, described[layout.time]),
     )
+
+
+def _target_columns(x: Table, layout: Layout) -> list[int]:
+    wanted = layout.targets or ("label",)
+    if x.names and None not in x.look_up(wanted):
+        return x.find(wanted)
+    other = _target_by_name(x) if x.names and not layout.targets else None
+    if other is None or x.name(other) in layout.columns:
+        if x.unit == "file":
+            raise _no_labels(x, "a subfolder for each class")
+        raise _no_labels(x, f"column {listing(wanted)}")
+    return [other]
 
 
 def _no_labels(x: Table, detail: str) -> InputError:

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from nnlab.config.data import Data, names_in
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Column, Label, Role
+from nnlab.core.dataset import Column, Label, Role, Task
 from nnlab.core.errors import InputError
 from nnlab.data import dates, identifiers
 from nnlab.data.cells import is_gap, listing, spaced
@@ -29,13 +28,6 @@ _ROWS_DATE = re.compile(
 )
 _CODE = re.compile(r"[A-Za-z][\w/.-]*\d|\d+[A-Za-z]")
 FEWEST_TIMES = 8  # with fewer, the dates are batches rather than a course of time
-
-
-class Description(NamedTuple):
-    columns: list[Column]
-    group: int | None
-    time: int | None
-    notes: list[str]
 
 
 def role_of(table: Table, column: int) -> Role:
@@ -75,8 +67,10 @@ def _are_numbers(words: Sequence[Label], index: Array | None) -> bool:
     return not are_codes and len(units) <= 3 and strays <= max(2, len(quantities) / 20)
 
 
-def describe(x: Table, targets: Sequence[int], settings: Data, *, regression: bool) -> Description:
-    """Every column's role. What is learnt from the training rows alone is added after the split."""
+def describe(
+    x: Table, targets: Sequence[int], settings: Data, task: Task, notes: list[str]
+) -> tuple[list[Column], int | None, int | None]:
+    """Every column's role, and the columns that give the rows' groups and times."""
     roles: dict[int, Role] = dict.fromkeys(x.find(names_in(settings.numeric)), "number")
     roles |= dict.fromkeys(x.find(names_in(settings.categorical)), "category")
     roles |= dict.fromkeys(dropped := x.find(names_in(settings.drop)), "unused")
@@ -100,7 +94,7 @@ def describe(x: Table, targets: Sequence[int], settings: Data, *, regression: bo
     if group is not None and group not in given:
         reasons[group] = "it names the groups of rows"
     if not isinstance(settings.image, tuple):
-        counters = identifiers.counters(x, spared | set(reasons), regression=regression)
+        counters = identifiers.counters(x, spared | set(reasons), regression=task == "regression")
         if len(counters) < x.width - len({*reasons, *dropped, *targets}):  # a lone x = 1..20 stays
             reasons |= dict.fromkeys(counters, "it counts the rows (data.numeric keeps it)")
     roles |= dict.fromkeys(reasons, "identifier")
@@ -113,11 +107,12 @@ def describe(x: Table, targets: Sequence[int], settings: Data, *, regression: bo
     if settings.time and settings.time != "auto":
         [time] = x.find([settings.time])
         columns[time] = _with_day_order(x, time, columns[time], settings)
-    notes = [f"Left out as asked: {listing(map(x.name, dropped))}."] if dropped else []
-    notes += [f"Column {x.name(c)} is left out: {why}." for c, why in sorted(reasons.items())]
+    left_out = [f"Left out as asked: {listing(map(x.name, dropped))}."] if dropped else []
+    left_out += [f"Column {x.name(c)} is left out: {why}." for c, why in sorted(reasons.items())]
     if not any(column.is_input for column in columns):
-        raise InputError(" ".join([f"{x.source} has no input columns.", *notes]))
-    return Description(columns, group, time, notes)
+        raise InputError(" ".join([f"{x.source} has no input columns.", *left_out]))
+    notes += left_out
+    return columns, group, time
 
 
 def remedy_for(column: Column) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.core.dataset import Dataset, Layout, Split
+from nnlab.core.dataset import Dataset, Layout
 from nnlab.core.errors import InputError
 from nnlab.core.files import replacing
 from nnlab.data.cells import listing
@@ -36,33 +36,31 @@ def reading_notes(table: Table) -> list[str]:
     ]
 
 
-def split_notes(
-    layout: Layout, split: Split, rows: int, groups: Array | None, times: Array | None
-) -> list[str]:
-    """One sentence or so on how the rows are split, and how to choose otherwise."""
-    held, unused = len(split.held_out), rows - len(split.train) - len(split.held_out)
-    rules, keys = [], ["data.test"] if held else []
-    if times is not None:
-        rules.append(f"run forward in {layout.time}")
-        keys.append("data.time")
-    if groups is not None:
+def split_notes(dataset: Dataset, drawn_from: int | None) -> list[str]:
+    """One line on how the rows are split. `drawn_from` counts them, if the test set was drawn."""
+    layout, train, held = dataset.layout, dataset.train, len(dataset.test or ())
+    rules = [f"run forward in {layout.time}"] if layout.time else []
+    if train.groups is not None:
         together = f"the rows of each {layout.group}" if layout.group else "copies of a row"
         rules.append(f"keep {together} together")
-    keys += ["data.group"] if layout.group or (held and times is None) else []
     parts = []
-    if held:
-        drawn = "drawn at random" if times is None else "the latest"
-        parts.append(f"The test set is {held:,} of the {rows:,} rows, {drawn}")
+    if drawn_from:
+        drawn = "the latest" if layout.time else "drawn at random"
+        parts.append(f"the test set is {held:,} of the {drawn_from:,} rows, {drawn}")
+    elif held:
+        parts.append(f"the test set is the {held:,} rows that were given as such")
     if rules:
+        unused = drawn_from and drawn_from - len(train) - held
         cost = f", which leaves {unused:,} rows unused" if unused else ""
-        parts.append(f"{'all' if held else 'All'} splits {' and '.join(rules)}{cost}")
-    if keys:
-        parts.append(f"{' or '.join(keys)} chooses otherwise")
-    return ["; ".join(parts) + "."] if parts else []
+        parts.append(f"splits {' and '.join(rules)}{cost}")
+    has_columns = layout.columns or not layout.image
+    keys = "data.test, data.group or data.time" if has_columns else "data.test"
+    line = "; ".join([*parts, f"{keys} chooses otherwise."])
+    return [line[0].upper() + line[1:]] if parts else []
 
 
 def encoding_notes(dataset: Dataset) -> list[str]:
-    """What becomes of categories and of missing values, as sentences for the report."""
+    """What becomes of dates, units, categories and missing values, as sentences for the report."""
     layout, missing = dataset.layout, missing_by_column(dataset)
     levels = {column: len(own) for column, own in layout.categories.items()}
     gaps = {column: int(missing[column]) for column in np.flatnonzero(missing).tolist()}
@@ -78,8 +76,11 @@ def encoding_notes(dataset: Dataset) -> list[str]:
     }
     dated = [column.name for column in layout.described if column.role == "date"]
     units = [f"{column.name} ({column.unit})" for column in layout.described if column.unit]
+    unseen = listing(dataset.test.unseen) if dataset.test else ""
     notes = [f"Dates count as days since 1970: {listing(dated)}."] if dated else []
     notes += [f"Numbers are read without their units: {listing(units)}."] if units else []
+    if unseen:
+        notes.append(f"No training row has the test class {unseen}, so its rows count as errors.")
     return notes + [
         f"{rule}: {listing(f'{_name(layout, c)} ({n:,})' for c, n in columns.items())}."
         for rule, columns in counts.items()

@@ -88,7 +88,7 @@ def test_an_identifier_does_not_become_thousands_of_categories(load):
     frame = pd.DataFrame({"name": [f"n{i}" for i in range(3000)], "a": 1.0, "label": [0, 1] * 1500})
     dataset = load(frame)
     assert dataset.layout.columns == ("a",)
-    assert "Column name is left out" in dataset.notes[-1]
+    assert "Column name is left out" in " ".join(dataset.notes)
 
 
 def test_test_rows_do_not_touch_the_training_side(load):
@@ -100,7 +100,7 @@ def test_test_rows_do_not_touch_the_training_side(load):
     assert_array_equal(dataset.train.x, plain.train.x)
     assert_array_equal(dataset.test.x, [[1e9, np.nan], [np.nan, 1]])
     assert (dataset.test.y.tolist(), dataset.test.unseen) == ([3, 2], (-1,))
-    assert "test class -1" in dataset.notes[-1]
+    assert "test class -1" in " ".join(dataset.notes)
 
 
 def test_levels_come_from_the_training_side_of_a_drawn_split(load):

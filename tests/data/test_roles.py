@@ -121,6 +121,12 @@ def test_a_measurement_that_the_file_is_sorted_by_stays(columns, load):
     assert load(frame(**columns)).layout.columns == (*columns, "noise")
 
 
+def test_a_counter_that_was_copied_with_its_row_is_no_input(load):
+    table = frame(n=np.arange(120))
+    for copied in (pd.concat([table] * 3), table.loc[table.index.repeat(3)]):
+        assert load(copied).layout.columns == ("noise",)
+
+
 def test_what_an_experiment_varies_stays(load):
     x = np.arange(1, 21)
     assert load(x=x, y=x > 10).layout.width == 1
