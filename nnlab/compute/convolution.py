@@ -86,7 +86,7 @@ class ByPatches:
         self.window = window
         self.buffers: dict[str, Buffer] = defaultdict(Buffer)
 
-    def convolve(self, x: Array, W: Array) -> Array:
+    def convolve(self, x: Array, W: Array, *, training: bool) -> Array:
         n, height, width, channels = x.shape
         self.padded = self.buffers["padded"]((n, height + 2, width + 2, channels), x.dtype)
         self.padded[:, 1:-1, 1:-1] = x  # the margin stays zero
@@ -97,7 +97,7 @@ class ByPatches:
         def convolve(part: slice) -> None:
             patches, z = self._patches_and_room(part, W.shape[-1])
             np.matmul(_rows(patches), _rows(W), out=_rows(z))
-            max_pool(z, self.window, y[part], self.argmax[part])
+            max_pool(z, self.window, y[part], self.argmax[part] if training else None)
 
         parallel(convolve, self.parts)
         return y

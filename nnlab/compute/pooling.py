@@ -14,10 +14,13 @@ def pooled_shape(shape: tuple[int, ...], window: int) -> tuple[int, ...]:
     return *examples, -(-height // window), -(-width // window), channels
 
 
-def max_pool(x: Array, window: int, y: Array, argmax: Array) -> Array:
+def max_pool(x: Array, window: int, y: Array, argmax: Array | None = None) -> Array:
     """Fill y with each window's largest value, and `argmax` with where in it that first occurs."""
     x = np.ascontiguousarray(x)
-    parallel(lambda part: _max_pool(x[part], window, y[part], argmax[part]), thread_pieces(x))
+    parallel(
+        lambda part: _max_pool(x[part], window, y[part], None if argmax is None else argmax[part]),
+        thread_pieces(x),
+    )
     return y
 
 
@@ -29,19 +32,21 @@ def max_unpool(y: Array, window: int, argmax: Array, x: Array) -> Array:
 
 
 @compiled
-def _max_pool(x: Array, window: int, y: Array, argmax: Array) -> None:
+def _max_pool(x: Array, window: int, y: Array, argmax: Array | None) -> None:
     n, height, width, channels = x.shape
     for image in range(n):
         for row in range(height):
-            i, down = divmod(row, window)
+            i, down = np.uint64(row // window), row % window
             for j in range(y.shape[2]):
                 for across in range(min(window, width - j * window)):
                     column, place = np.uint64(j * window + across), np.int32(down * window + across)
                     for c in range(channels):
-                        new, old = x[image, row, column, c], y[image, np.uint64(i), j, c]
-                        wins, winner = (place == 0) | (new > old), argmax[image, np.uint64(i), j, c]
-                        y[image, np.uint64(i), j, c] = new if wins else old
-                        argmax[image, np.uint64(i), j, c] = place if wins else winner
+                        new, old = x[image, row, column, c], y[image, i, j, c]
+                        wins = (place == 0) | (new > old)
+                        y[image, i, j, c] = new if wins else old
+                        if argmax is not None:
+                            winner = argmax[image, i, j, c]
+                            argmax[image, i, j, c] = place if wins else winner
 
 
 @compiled
@@ -50,13 +55,9 @@ def _max_unpool(y: Array, window: int, argmax: Array, x: Array) -> None:
     zero = x.dtype.type(0)
     for image in range(n):
         for row in range(height):
-            i, down = divmod(row, window)
-            for j in range(y.shape[2]):
-                for across in range(min(window, width - j * window)):
-                    column, place = np.uint64(j * window + across), np.int32(down * window + across)
-                    for c in range(channels):
-                        value, winner = (
-                            y[image, np.uint64(i), j, c],
-                            argmax[image, np.uint64(i), j, c],
-                        )
-                        x[image, row, column, c] = value if winner == place else zero
+            for column in range(width):
+                i, j = np.uint64(row // window), np.uint64(column // window)
+                place = np.int32(row % window * window + column % window)
+                for c in range(channels):
+                    value = y[image, i, j, c]
+                    x[image, row, column, c] = value if argmax[image, i, j, c] == place else zero

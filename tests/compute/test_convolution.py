@@ -30,7 +30,7 @@ def test_both_methods_compute_the_convolution_and_its_gradients(n, height, width
         np.empty((2, *W.shape)),
     )
     assert_allclose(winograd.convolve(x, W, training=True), y, atol=1e-9)
-    assert_allclose(patches.convolve(x, W), y, atol=1e-9)
+    assert_allclose(patches.convolve(x, W, training=True), y, atol=1e-9)
     assert_allclose(winograd.gradients(dy, by_winograd), dx, atol=1e-9)
     patches.gradients(dy, by_patches)
     assert_allclose([by_winograd, by_patches], [dW, dW], atol=1e-9)

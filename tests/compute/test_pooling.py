@@ -13,6 +13,7 @@ def test_pooling_takes_each_windows_first_maximum(height, width, channels, windo
     shape = pooled_shape(x.shape, window)
     argmax, dy = np.empty(shape, np.int32), random.random(shape, "f")
     y = max_pool(x, window, np.full(shape, np.nan, "f"), argmax)
+    assert_array_equal(max_pool(x, window, np.full(shape, np.nan, "f")), y)
     expected = np.zeros_like(x)
     for n, i, j, c in np.ndindex(shape):
         area = n, slice(i * window, (i + 1) * window), slice(j * window, (j + 1) * window), c

@@ -48,6 +48,8 @@ class MaxPool(Layer, tag="max_pool"):
 
     def forward(self, x: Array, random: Random | None) -> Array:
         y = self.y_buffer(self.output_shape(x.shape), x.dtype)
+        if random is None:
+            return max_pool(x, self.window, y)
         self.shape, self.argmax = x.shape, self.argmax_buffer(y.shape, np.int32)
         return max_pool(x, self.window, y, self.argmax)
 

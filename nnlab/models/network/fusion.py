@@ -27,7 +27,7 @@ class FirstConvolution(Layer):
         self.convolution, self.method = convolution, ByPatches(window)
 
     def forward(self, x: Array, random: Random | None) -> Array:
-        return self.method.convolve(x, self.convolution.W)
+        return self.method.convolve(x, self.convolution.W, training=random is not None)
 
     def backward(self, dy: Array) -> Array:
         self.method.gradients(dy, dW=self.convolution.gradient["W"])
