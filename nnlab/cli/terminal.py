@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from nnlab.core.progress import Progress, silent
+from nnlab.core.progress import Progress, progress_log, silent
 from nnlab.reports import sections, summary
 from nnlab.reports.tables import TextTable, cell_text
 from nnlab.storage.folder import read_report
@@ -59,6 +59,9 @@ class Display(logging.Handler):
             self.bar.close()
 
     def emit(self, record: logging.LogRecord) -> None:
+        if record.name == progress_log.name:
+            self.progress(*record.args)  # type: ignore[misc]
+            return
         text = ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
         if self.bar is None:
             click.echo(text, err=True)
@@ -70,15 +73,17 @@ class Display(logging.Handler):
 def progress_bars(quiet: bool) -> Iterator[Progress]:
     """Show progress and the `nnlab` logger's remarks; if `quiet`, warnings only."""
     display, log = Display(), logging.getLogger("nnlab")
-    level = log.level
+    level, progress_level = log.level, progress_log.level
     log.addHandler(display)
     log.setLevel(logging.WARNING if quiet else logging.INFO)
+    progress_log.setLevel(logging.WARNING if quiet else logging.DEBUG)
     try:
         yield silent if quiet else display.progress
     finally:
         display.clear()
         log.removeHandler(display)
         log.setLevel(level)
+        progress_log.setLevel(progress_level)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -57,6 +57,21 @@ class Patches(Settings):
     """Weaker responses, of either sign, count as none."""
 
 
+class Pretrained(Settings):
+    """Embeddings from an image model trained on outside data. It must be the first step."""
+
+    shorthand = "model"
+
+    type: Literal["pretrained"] = "pretrained"
+    model: str = "facebook/dinov2-small"
+    """Its name on Hugging Face, or its folder."""
+    revision: str | None = None
+    """A commit or tag of it. By default the one already downloaded, or else the latest."""
+    size: Annotated[int, Field(ge=8, le=1024)] | Literal["auto"] = "auto"
+    """Pictures are resized to this side. `auto` is the model's own, or 168 for small pictures
+    with DINOv2."""
+
+
 class Polynomial(Settings):
     """All products of the columns, up to a degree."""
 
@@ -80,7 +95,7 @@ class Gaussian(Settings):
 
 
 AnyFeature = Annotated[
-    Deskew | Standardize | Whiten | Pca | Patches | Polynomial | Gaussian,
+    Deskew | Standardize | Whiten | Pca | Patches | Pretrained | Polynomial | Gaussian,
     Field(discriminator="type"),
 ]
 

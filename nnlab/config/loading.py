@@ -115,6 +115,8 @@ def _read_override(override: str) -> tuple[str, Any]:
 
 
 def _with_absolute_paths(tree: dict[str, Any], folder: Path) -> dict[str, Any]:
+    if isinstance(steps := tree.get("features"), list):
+        tree = tree | {"features": [_with_model_folder(step, folder) for step in steps]}
     data = tree.get("data")
     if not isinstance(data, dict):
         return tree
@@ -127,6 +129,14 @@ def _with_absolute_paths(tree: dict[str, Any], folder: Path) -> dict[str, Any]:
         if isinstance(data.get(key), str) and data[key] != "auto"
     }
     return tree | {"data": data | files}
+
+
+def _with_model_folder(step: Any, folder: Path) -> Any:
+    """A pretrained model is a folder if there is one of that name."""
+    name = step.get("model") if isinstance(step, dict) else None
+    if isinstance(name, str) and os.path.isdir(path := _locate(name, folder)):  # noqa: PTH112
+        return step | {"model": placed(path, place_of(name))}
+    return step
 
 
 def _locate(given: str, folder: Path) -> str:

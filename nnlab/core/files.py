@@ -1,4 +1,4 @@
-"""Writing a file so that it is whole or absent."""
+"""Writing a file so that it is whole or absent, and where caches lie."""
 
 import os
 from collections.abc import Iterator
@@ -20,3 +20,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def cache_folder(name: str) -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("NNLAB_CACHE") or user_cache_path("nnlab")) / name

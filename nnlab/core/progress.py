@@ -1,6 +1,9 @@
 """How long work tells its caller where it is. Remarks go to the `nnlab` logger instead."""
 
+import logging
 from typing import Protocol
+
+progress_log = logging.getLogger("nnlab.progress")
 
 
 class Progress(Protocol):
@@ -10,3 +13,8 @@ class Progress(Protocol):
 
 def silent(stage: str, done: int, total: int, detail: str = "") -> None:
     """The progress callback that shows nothing."""
+
+
+def logged(stage: str, done: int, total: int, detail: str = "") -> None:
+    """For work that no callback reaches. The commands show these records as a bar."""
+    progress_log.debug("%s: %d of %d %s", stage, done, total, detail)

@@ -1,17 +1,15 @@
 """Parsed files, kept on disk under the hash of their content, so that none can be stale."""
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from nnlab.core.arrays import Array
-from nnlab.core.files import replacing
+from nnlab.core.files import cache_folder, replacing
 from nnlab.data.hashing import digest
 from nnlab.data.table import Objects, Table
 
@@ -21,7 +19,7 @@ _ARRAYS = ("values", "places")
 
 def remembered(content: bytes, key: str, read: Callable[[], Objects]) -> Objects:
     """`key` is whatever else the result depends on."""
-    folder = Path(os.environ.get("NNLAB_CACHE") or user_cache_path("nnlab")) / "data"
+    folder = cache_folder("data")
     entry = folder / f"{digest(_readers_version(), key, content)}.tables"
     with suppress(Exception):  # absent or damaged in whatever way
         return _load(entry)

@@ -7,13 +7,15 @@ from nnlab.core.dataset import Layout, Rows
 from nnlab.core.errors import InputError
 from nnlab.experiment.learners import LEARNERS
 from nnlab.features.augmentation import copy_count
-from nnlab.features.pipeline import shapes
+from nnlab.features.pipeline import STEPS, shapes
 
 
 def footprint(config: Config, layout: Layout, rows: Rows) -> dict[str, int]:
     """The least bytes that one fit takes, by what would lower them."""
     if config.augment.active and not layout.image:
         raise InputError("augment needs images: give their shape in data.image, or remove it")
+    if config.augment.active and any(STEPS[step.type].takes_raw_images for step in config.features):
+        raise InputError("pretrained embeds each image once, so it takes no augment: remove one")
     count, stages = len(rows), shapes(layout, config.features)
     copies = 0 if config.model.epoch_count() else copy_count(config.augment)
     as_bytes = rows.x.itemsize == 1 and not config.features and not copies

@@ -47,7 +47,7 @@ def learn_pipeline(config: Config, layout: Layout, rows: Rows, split: Split) -> 
         # Inputs that all lie on one side of zero make gradient descent crawl. Feature steps
         # centre for themselves, and a black ground is worth keeping, as its zeros are skipped.
         on_pixels = all(STEPS[step.type].before_augmenting for step in config.features)
-        scale = "centred" if on_pixels and not on_black(x) else "pixels"
+        scale = "centred" if on_pixels and not on_black(x) else scale
     return Pipeline.learn(x, layout, scale, config.features, config.seed)
 
 

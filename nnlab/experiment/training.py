@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from nnlab.compute.memory import memory_budget
 from nnlab.compute.threads import using_threads
@@ -96,7 +97,7 @@ def _test(
         test=test,
         refitted="refit" in seconds,
         seconds=seconds,
-        facts=fit.facts | ({"best_epoch": outcome.best_epoch} if outcome.best_epoch else {}),
+        facts=fit.facts | _facts(outcome, predictor),
         history=fit.history,
         weights=_weights(predictor),
         first_layer=_first_layer(predictor),
@@ -119,6 +120,13 @@ def _calibrated(
     elif layout.classes and (config.calibrate or threshold):
         calibration = from_further_fit(config, layout, rows, bench.memory)
     return Rule(pool.baseline, calibration, threshold), None
+
+
+def _facts(outcome: Outcome, predictor: Predictor) -> dict[str, Any]:
+    facts: dict[str, Any] = {"best_epoch": outcome.best_epoch} if outcome.best_epoch else {}
+    if step := predictor.pipeline.embedding:
+        facts |= {"pretrained_model": step.model, "pretrained_revision": step.revision}
+    return facts
 
 
 def _weights(predictor: Predictor) -> dict[str, list[float]]:

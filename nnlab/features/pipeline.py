@@ -1,6 +1,6 @@
 """The whole way from raw rows to a model's inputs:
 
-encode → deskew → (augmentation, in training) → scale → other feature steps
+encode → pretrained or deskew → (augmentation, in training) → scale → other feature steps
 """
 
 import math
@@ -13,6 +13,7 @@ import numpy as np
 
 from nnlab.compute.rows import map_rows, rows_in_cache
 from nnlab.config.features import AnyFeature
+from nnlab.config.features import Pretrained as PretrainedSettings
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
 from nnlab.core.errors import InputError, RunError
@@ -20,6 +21,7 @@ from nnlab.core.saved import Saved
 from nnlab.features.basis import Gaussian, Polynomial
 from nnlab.features.patches import Patches
 from nnlab.features.pca import Pca
+from nnlab.features.pretrained import Pretrained
 from nnlab.features.scaling import SCALINGS, Scale
 from nnlab.features.step import Step
 from nnlab.features.tables import Encoding
@@ -32,6 +34,7 @@ STEPS: dict[str, type[Step]] = {
     "whiten": Whiten,
     "pca": Pca,
     "patches": Patches,
+    "pretrained": Pretrained,
     "polynomial": Polynomial,
     "gaussian": Gaussian,
 }
@@ -43,6 +46,7 @@ class Pipeline(Saved, tag="pipeline"):
     encoding: Encoding | None  # none after 8-bit images, where a missing pixel counts as 0
     early: tuple[Step, ...]
     late: tuple[Step, ...]  # scaling first
+    embedding: Pretrained | None = None  # it turns raw images into a table, in batches of its own
 
     @classmethod
     def learn(
@@ -51,21 +55,28 @@ class Pipeline(Saved, tag="pipeline"):
         """From training rows alone."""
         random = np.random.default_rng(seed)
         encoding = Encoding.of(x, layout.categories) if x.dtype.kind == "f" else None
+        embedding = None
+        if features and isinstance(features[0], PretrainedSettings):
+            embedding, features = Pretrained.of(features[0], layout), features[1:]
         early = tuple(STEPS[f.type]() for f in features if STEPS[f.type].before_augmenting)
-        x = cls(layout.image, encoding, early, ()).begin(x)
+        x = cls(layout.image, encoding, early, (), embedding).begin(x)
         if scale == "auto":
-            scale = "pixels" if layout.image else "standard"
-        late: list[Step] = [SCALINGS[scale](x).sparing(layout.width - len(layout.categories))]
+            scale = "pixels" if x.ndim == 4 else "standard"
+        numbers = layout.width - len(layout.categories) if layout.categories else x.shape[1]
+        late: list[Step] = [SCALINGS[scale](x).sparing(numbers)]
         for settings in features[len(early) :]:
             x = within_range(through(late[-1:], x))
             late.append(STEPS[settings.type].learn(settings, x, random))
-        return cls(layout.image, encoding, early, tuple(late))
+        return cls(layout.image, encoding, early, tuple(late), embedding)
 
     def begin(self, x: Array) -> Array:
         """Up to where augmentation happens."""
         if x.dtype.kind == "f":
             x = self.encoding(x) if self.encoding else np.nan_to_num(x)
-        return through(self.early, x.reshape(len(x), *self.image)) if self.image else x
+        if not self.image:
+            return x
+        x = x.reshape(len(x), *self.image)
+        return self.embedding(x) if self.embedding else through(self.early, x)
 
     def finish(self, x: Array) -> Array:
         return through(self.late, x)
@@ -98,7 +109,7 @@ def shapes(layout: Layout, features: Sequence[AnyFeature]) -> list[tuple[int, ..
     found: list[tuple[int, ...]] = [layout.image or (layout.width + levels,)]
     for number, settings in enumerate(features):
         step, shape = STEPS[settings.type], found[-1]
-        if step.before_augmenting and number:
+        if (step.before_augmenting or step.takes_raw_images) and number:
             raise InputError(f"features: {settings.type} must be the first step; move it there")
         if step.needs_images and len(shape) != 3:
             remedy = "move it forward" if layout.image else "give their shape in data.image"

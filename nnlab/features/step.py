@@ -20,6 +20,7 @@ class Step(Saved):
 
     needs_images: ClassVar[bool] = False
     before_augmenting: ClassVar[bool] = False  # for a step that would undo augmentation
+    takes_raw_images: ClassVar[bool] = False  # for a costly one, which scaling then follows
 
     @classmethod
     def learn(cls, settings: Any, x: Array, random: np.random.Generator) -> Self:

@@ -33,13 +33,15 @@ def summary(entry: RunFolder) -> Summary:
     report = entry.report
     if report is None:
         return Summary(str(entry.folder), entry.status, when)
-    metric = main_metric(report)
+    metric, model = main_metric(report), report["config"]["model"]["type"]
+    if "pretrained_model" in report.get("facts", ()):
+        model = f"pretrained + {model}"
     return Summary(
         str(entry.folder),
         entry.status,
         when,
         report["data"]["name"],
-        report["config"]["model"]["type"] + (" sweep" if "sweep" in report else ""),
+        model + (" sweep" if "sweep" in report else ""),
         metric,
         report["validation"] and report["validation"][metric],
         report["test"] and report["test"][metric],

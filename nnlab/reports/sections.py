@@ -15,7 +15,10 @@ TELLING_SETTINGS = ("kernel", "C", "gamma", "degree", "channels", "hidden", "act
 def title(report: Report) -> str:
     kind = report["config"]["model"]["type"]
     model = "Linear model" if kind == "linear" else kind.upper()
-    return cell_text(f"{model}{' sweep' if 'sweep' in report else ''} on {report['data']['name']}")
+    text = f"{model}{' sweep' if 'sweep' in report else ''} on {report['data']['name']}"
+    if pretrained := report["facts"].get("pretrained_model"):
+        text += f", with outside data: {pretrained}"
+    return cell_text(text)
 
 
 def subtitle(report: Report) -> str:

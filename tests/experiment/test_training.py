@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -188,7 +189,11 @@ def test_what_cannot_work_is_refused_and_leaves_no_folder(
 
 @pytest.mark.parametrize(
     "path",
-    [path for path in sorted(CONFIGS.rglob("*.yaml")) if "\nsweep:" not in path.read_text()],
+    [
+        path
+        for path in sorted(CONFIGS.rglob("*.yaml"))
+        if not re.search(r"\nsweep:|\[pretrained", path.read_text())
+    ],
     ids=lambda path: str(path.relative_to(CONFIGS)),
 )
 def test_every_shipped_config_runs_cut_short(path, few_digits, tmp_path):

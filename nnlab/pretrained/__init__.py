@@ -1,0 +1,1 @@
+"""Embeddings of images by other people's models: finding them, running them, keeping results."""
