@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from nnlab.cli.terminal import progress_bars, show, show_json, show_run, table
-from nnlab.cli.train import run_options
+from nnlab.cli.train import check_config_or_resume, run_options
 
 if TYPE_CHECKING:
     from nnlab.tuning.plan import Plan
@@ -34,10 +34,7 @@ def sweep(
     resume: str | None,
 ) -> None:
     """Try many settings, then refit and test the best."""
-    if resume is not None and (config or overrides or dry_run):
-        raise click.UsageError("--resume goes on as begun: it takes no CONFIG, --set or --dry-run.")
-    if resume is None and config is None:
-        raise click.UsageError("Give a CONFIG, or --resume RUN.")
+    check_config_or_resume(config, overrides or dry_run, resume)
     from nnlab.storage.folder import find_run
     from nnlab.tuning.plan import load_plan
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from nnlab.cli.terminal import progress_bars, show_run
+from nnlab.storage.folder import find_run
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -37,15 +38,34 @@ def run_options(command: Command) -> Command:
 
 
 @click.command()
-@click.argument("config", type=click.Path(path_type=Path))
+@click.argument("config", type=click.Path(path_type=Path), required=False)
 @run_options
-def train(config: Path, overrides: tuple[str, ...], out: Path, as_json: bool, quiet: bool) -> None:
+@click.option("--resume", metavar="RUN", help="Finish a network's run that was stopped.")
+def train(
+    config: Path | None,
+    overrides: tuple[str, ...],
+    out: Path,
+    as_json: bool,
+    quiet: bool,
+    resume: str | None,
+) -> None:
     """Train and score the model of a YAML config."""
+    check_config_or_resume(config, overrides, resume)
     from nnlab.config.loading import load_config
 
     with progress_bars(quiet) as progress:
-        settings = load_config(config, overrides)
+        settings = load_config(config, overrides) if config else None
         from nnlab.experiment import training  # slow, so a mistake in the config is told first
 
-        folder = training.train(settings, out, progress)
+        if settings:
+            folder = training.train(settings, out, progress)
+        else:
+            folder = training.resume(find_run(str(resume), out), progress)
     show_run(folder, as_json)
+
+
+def check_config_or_resume(config: Path | None, changes: object, resume: str | None) -> None:
+    if resume is not None and (config or changes):
+        raise click.UsageError("--resume goes on as begun: it takes no CONFIG, and no changes.")
+    if resume is None and config is None:
+        raise click.UsageError("Give a CONFIG, or --resume RUN.")

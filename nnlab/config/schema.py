@@ -27,7 +27,8 @@ class Config(Settings):
     validation: Validation | None = Field(default_factory=lambda: Validation(holdout=0.2))
     """A holdout share, a number of folds, or `none`."""
     refit: bool = False
-    """Train again on all training rows after validating. Runs with folds always do."""
+    """Train again on all training rows after validating. Runs with several splits, or split by
+    time, always do."""
     calibrate: bool = True
     """With `validation: none`: whether one small further fit gives a classifier probabilities."""
     threshold: Fraction | Literal["auto", "balanced"] | None = "auto"

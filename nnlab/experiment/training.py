@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 from nnlab.compute.memory import memory_budget
@@ -13,15 +14,23 @@ from nnlab.compute.threads import using_threads
 from nnlab.config.schema import Config
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset
+from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
 from nnlab.data.loading import load_dataset
 from nnlab.experiment.calibrating import from_further_fit, threshold_of
+from nnlab.experiment.checkpoints import (
+    CHECKPOINT_FILE,
+    Checkpoints,
+    keeping_checkpoints,
+    unfinished_run,
+)
 from nnlab.experiment.learners.base import Fit
+from nnlab.experiment.learners.descent import DivergedRunError
 from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared
 from nnlab.experiment.record import Record, Validated
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
-from nnlab.experiment.writing import write_run
+from nnlab.experiment.writing import write_history, write_run
 from nnlab.features.formula import named_weights
 from nnlab.models.base import Model
 from nnlab.models.linear import LinearModel
@@ -34,21 +43,72 @@ log = logging.getLogger("nnlab")
 
 
 def train(config: Config, out: Path, progress: Progress = silent) -> Path:
+    dataset, bench, seconds = _load(config, progress)
+    with new_run_folder(out, f"{dataset.name}-{config.model.type}") as folder:
+        _finish(folder, config, dataset, bench, seconds, progress)
+    return folder
+
+
+def resume(folder: Path, progress: Progress = silent) -> Path:
+    """Finish a run that was stopped, with the model that an unbroken one would have had."""
+    if (folder / "report.json").exists():
+        log.info("%s is already finished.", folder)
+        return folder
+    config, fingerprint = unfinished_run(folder)
+    dataset, bench, seconds = _load(config, progress)
+    if dataset.fingerprint != fingerprint:
+        raise InputError(
+            f"The data in {config.data.path} has changed since {folder} was begun. "
+            "Restore the data, or start a new run."
+        )
+    _finish(folder, config, dataset, bench, seconds, progress)
+    return folder
+
+
+def _load(config: Config, progress: Progress) -> tuple[Dataset, Workbench, dict[str, float]]:
     seconds: dict[str, float] = {}
     with _timed(seconds, "load"):
         dataset = load_dataset(config.data, config.seed, progress)
     threshold_of(config, dataset.layout)  # a wrong one is refused before any work
     bench = Workbench(training_set(dataset, config), memory_budget(config.memory), reused=False)
-    with new_run_folder(out, f"{dataset.name}-{config.model.type}") as folder:
+    return dataset, bench, seconds
+
+
+def _finish(
+    folder: Path,
+    config: Config,
+    dataset: Dataset,
+    bench: Workbench,
+    seconds: dict[str, float],
+    progress: Progress,
+) -> None:
+    # By time, the rows held out are the latest, which the final model must not go without.
+    refit = config.refit or len(bench.training.splits) > 1 or dataset.train.times is not None
+    with _losing_nothing(folder, config, dataset) as bench.checkpoints:
         with _timed(seconds, "fit"):
             [outcome], prepared, [fit] = bench.assess([config], progress, curves=True)
-        if len(bench.training.splits) > 1 or (config.validation and config.refit):
+        if config.validation and refit:
             del prepared, fit  # their memory is needed for the refit
             record = conclude(config, dataset, outcome, bench, progress)
         else:
             record = _test(config, dataset, outcome, bench, prepared, fit, {})
         write_run(folder, replace(record, seconds=seconds | record.seconds))
-    return folder
+
+
+@contextmanager
+def _losing_nothing(folder: Path, config: Config, dataset: Dataset) -> Iterator[Checkpoints | None]:
+    """A network that is stopped keeps its state, and one that diverges its curve."""
+    try:
+        with keeping_checkpoints(folder, config, dataset.fingerprint) as checkpoints:
+            yield checkpoints
+    except KeyboardInterrupt:
+        if not (folder / CHECKPOINT_FILE).exists():
+            raise
+        raise KeyboardInterrupt(f"To go on: nnlab train --resume {quote(str(folder))}") from None
+    except DivergedRunError as error:
+        (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+        write_history(folder, error.history)
+        raise RunError(f"{error} Its curve is in {folder / 'history.csv'}.") from error
 
 
 def conclude(

@@ -14,6 +14,7 @@ from nnlab.core.dataset import Dataset, Layout, Rows, Split
 from nnlab.core.errors import NnlabError
 from nnlab.core.progress import Progress, silent
 from nnlab.data.splits import validation_splits
+from nnlab.experiment.checkpoints import Checkpoints
 from nnlab.experiment.footprint import check_fits, footprint
 from nnlab.experiment.learners.base import Fit, Session
 from nnlab.experiment.preparation import Prepared, learn_pipeline, prepare
@@ -68,6 +69,7 @@ class Workbench:
 
     def __init__(self, training: TrainingSet, memory: int, *, reused: bool = True) -> None:
         self.training, self.memory, self.reused = training, memory, reused
+        self.checkpoints: Checkpoints | None = None  # of the one config that is fitted from now on
         self._key = ""
         self._prepared: dict[int, Prepared] = {}  # by split number
 
@@ -109,7 +111,7 @@ class Workbench:
             for number, split in enumerate(splits):
                 stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
                 paused = checkpoint and checkpoint[number]
-                session = Session(stage, progress, until_epoch, paused, curves)
+                session = self._kept(Session(stage, progress, until_epoch, paused, curves))
                 prepared = self._prepare(configs[0], split, number)
                 fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
                 by_split.append([self._outcome(configs[0], prepared, fit, session) for fit in fits])
@@ -137,9 +139,16 @@ class Workbench:
         with using_threads():
             prepared = self._prepare(config, everything, FINAL)
             [fit] = prepared.learner.fit(
-                [model], prepared.split, Session("refit", progress, epochs)
+                [model], prepared.split, self._kept(Session("refit", progress, epochs))
             )
         return prepared, fit
+
+    def _kept(self, session: Session) -> Session:
+        if not (kept := self.checkpoints):
+            return session
+        return replace(
+            session, checkpoint=kept.fits.get(session.stage), after_epoch=kept.after_epoch
+        )
 
     def _prepare(self, config: Config, split: Split, number: int) -> Prepared:
         """In a sweep, every split's is kept if they all fit; otherwise only the latest."""

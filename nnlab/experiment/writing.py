@@ -38,9 +38,7 @@ def write_run(folder: Path, record: Record) -> None:
         )
         write_atomically(folder / "predictions.csv", predictions)
     if record.history:
-        keys = list({key: None for epoch in record.history for key in epoch})
-        epochs = ([epoch.get(key) for key in keys] for epoch in record.history)
-        write_atomically(folder / "history.csv", csv_text(keys, epochs))
+        write_history(folder, record.history)
     if pictures := _pictures(record, mistakes):
         write_arrays(folder / "pictures.npz", pictures)
     if outputs := _outputs(record):
@@ -48,6 +46,12 @@ def write_run(folder: Path, record: Record) -> None:
     report = _report(record, mistakes)
     write_atomically(folder / "report.md", markdown_report(report))
     write_atomically(folder / "report.json", json.dumps(report, indent=2) + "\n")
+
+
+def write_history(folder: Path, history: list[dict[str, float]]) -> None:
+    keys = list({key: None for epoch in history for key in epoch})
+    epochs = ([epoch.get(key) for key in keys] for epoch in history)
+    write_atomically(folder / "history.csv", csv_text(keys, epochs))
 
 
 def _report(record: Record, mistakes: Array) -> Report:

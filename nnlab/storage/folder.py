@@ -83,9 +83,10 @@ def read_report(folder: Path) -> Report:
         report: Report = json.loads(path.read_bytes())
         check_format(report["format"], path)
     except FileNotFoundError:
+        command = "sweep" if (folder / "sweep.json").exists() else "train"
         raise InputError(
             f"{folder} is not a finished run: it has no report.json. "
-            f"If it is a sweep that was stopped, finish it: nnlab sweep --resume {folder}"
+            f"If it was stopped, finish it: nnlab {command} --resume {folder}"
         ) from None
     except (ValueError, KeyError, TypeError) as error:
         raise damaged(path) from error

@@ -11,9 +11,11 @@ from shlex import quote
 from nnlab.compute.memory import memory_budget
 from nnlab.compute.threads import core_count, using_threads
 from nnlab.config.loading import Source
+from nnlab.config.schema import Config
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
 from nnlab.data.loading import load_dataset
+from nnlab.experiment.checkpoints import keeping_checkpoints
 from nnlab.experiment.record import Record
 from nnlab.experiment.training import conclude
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
@@ -110,13 +112,14 @@ class _Sweep:
                 f"Every trial failed; see {folder / 'trials.csv'}. "
                 f"Trial {results[0].trial.number}: {results[0].error}"
             )
-        with _telling_how_to_resume(folder):
-            write_run(folder, self._conclude(results, journal))
+        config = self.judge.settled(results[0].trial.config).model_copy(update={"refit": True})
+        refit = keeping_checkpoints(folder, config, self.dataset.fingerprint)
+        with _telling_how_to_resume(folder), refit as self.bench.checkpoints:
+            write_run(folder, self._conclude(config, results, journal))
         journal.leader.unlink(missing_ok=True)
 
-    def _conclude(self, results: list[Result], journal: Journal) -> Record:
+    def _conclude(self, config: Config, results: list[Result], journal: Journal) -> Record:
         winner, seconds = results[0].trial, journal.elapsed
-        config = self.judge.settled(winner.config).model_copy(update={"refit": True})
         with using_threads(min(self.workers or core_count(), core_count())):
             outcome = Outcome(
                 journal.answers_of(winner.name), best_epoch=results[0].entry.best_epoch

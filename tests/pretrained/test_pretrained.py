@@ -2,9 +2,10 @@
 
 import json
 import shutil
-import socket
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -162,17 +163,31 @@ def test_a_missing_extra_is_named(monkeypatch):
         nnlab.train(config())
 
 
-def test_no_network_gets_one_message(monkeypatch, tmp_path):
-    Path("config.yaml").write_text(json.dumps(config("facebook/dinov2-small")))
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{deaf.getsockname()[1]}")
-        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+class NoSuchModel(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_error(404)
+
+
+@pytest.mark.parametrize(
+    ("online", "status", "remedy"),
+    [(False, 1, "Check the network"), (True, 2, "Check its spelling")],
+)
+def test_no_network_or_an_unknown_model_gets_one_message(online, status, remedy, monkeypatch):
+    Path("config.yaml").write_text(json.dumps(config("some/model")))
+    with HTTPServer(("127.0.0.1", 0), NoSuchModel, bind_and_activate=False) as hub:
+        hub.server_bind()
+        if online:
+            hub.server_activate()
+            threading.Thread(target=hub.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
+        monkeypatch.setenv("HF_HUB_CACHE", "hub")
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         argv = [sys.executable, "-m", "nnlab", "train", "config.yaml"]
-        result = subprocess.run(argv, capture_output=True, text=True)
-    assert result.returncode == 1
-    assert "Check the network" in result.stderr and "Traceback" not in result.stderr
+        result = subprocess.run(argv, capture_output=True, text=True, timeout=120)
+        if online:
+            hub.shutdown()
+    assert result.returncode == status
+    assert remedy in result.stderr and "Traceback" not in result.stderr
 
 
 @pytest.mark.parametrize("bfloat16", [False, True])

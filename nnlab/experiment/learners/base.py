@@ -16,7 +16,7 @@ from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress, silent
 from nnlab.features.examples import Examples
 from nnlab.models.base import Model
-from nnlab.models.network.training import Batch
+from nnlab.models.network.training import Batch, Checkpoint
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ class Session:
     until_epoch: int | None = None  # pause here, short of the settings' epochs
     checkpoint: Any = None  # of an earlier pause, to continue from
     curves: bool = False  # whether to score the held-out rows after every epoch, for the history
+    after_epoch: Callable[[str, Checkpoint], None] | None = None  # given the stage, too
 
 
 class Learner(Protocol):

@@ -17,6 +17,12 @@ from nnlab.models.network.parameters import parameter_count
 from nnlab.models.network.training import Checkpoint, DivergedError, watched_loss
 
 
+class DivergedRunError(RunError):
+    def __init__(self, message: str, history: list[dict[str, float]]) -> None:
+        super().__init__(message)
+        self.history = history
+
+
 def descend(
     build: Callable[..., Sequential],
     train: Callable[..., tuple[Model, Checkpoint]],
@@ -34,7 +40,9 @@ def descend(
         validation = subset(problem.x, rows), problem.y[rows], weights
     last_epoch = min(session.until_epoch or settings.epochs, settings.epochs)
 
-    def show_progress(now: Checkpoint) -> None:
+    def after_epoch(now: Checkpoint) -> None:
+        if session.after_epoch:
+            session.after_epoch(session.stage, now)
         detail = f"loss {watched_loss(now.history[-1]):.4g}"
         session.progress(session.stage, len(now.history), last_epoch, detail)
 
@@ -55,13 +63,14 @@ def descend(
             random=random,
             resume=session.checkpoint,
             until_epoch=last_epoch,
-            after_epoch=show_progress,
+            after_epoch=after_epoch,
         )
     except DivergedError as error:
         rate = settings.optimizer.learning_rate
-        raise RunError(
+        raise DivergedRunError(
             f"{error}: the learning rate {rate:g} is too large for these inputs. Scale them, if "
-            f"you have not, or lower model.optimizer.learning_rate to {min(rate, 1) / 10:g}."
+            f"you have not, or lower model.optimizer.learning_rate to {min(rate, 1) / 10:g}.",
+            error.history,
         ) from error
     facts: dict[str, Any] = {
         "parameters": parameter_count(checkpoint.network),

@@ -68,6 +68,8 @@ class SvmLearner:
     def _machine(self, solution: Solution) -> SupportVectorMachine:
         """It keeps the rows that its vectors were made from instead, if they are much smaller."""
         machine, examples = solution.machine(), self.problem.examples
+        if examples and examples.pipeline.embedding:  # making them again would take minutes
+            return machine
         if examples and 2 * examples.size(solution.support) < machine.points.centred.nbytes:
             return machine.with_vectors(examples.take(solution.support))
         return machine

@@ -29,8 +29,9 @@ class Batch(NamedTuple):
 
 
 class DivergedError(ArithmeticError):
-    def __init__(self, epoch: int) -> None:
-        super().__init__(f"Diverged at epoch {epoch}")
+    def __init__(self, history: list[dict[str, float]]) -> None:
+        super().__init__(f"Diverged at epoch {len(history)}")
+        self.history = history
 
 
 @dataclass
@@ -47,9 +48,9 @@ class Checkpoint:
     best_epoch: int = 0
     best_network: Sequential | None = None
 
-    def check(self, loss: float, epoch: int) -> None:
+    def check(self, loss: float) -> None:
         if not loss < DIVERGED * max(self.first_loss or 0, 1):
-            raise DivergedError(epoch)
+            raise DivergedError(self.history)
 
 
 def fit_network(
@@ -137,10 +138,10 @@ def fit_network(
             if patience and number > now.best_epoch + patience:
                 break
             row = {"epoch": number, "learning_rate": learning_rate(), "train_loss": epoch()}
-            now.check(row["train_loss"], number)
+            now.history.append(row)
+            now.check(row["train_loss"])
             if validation:
                 row |= _validate(model(now.network), objective, *validation)
-            now.history.append(row)
             if patience and watched_loss(row) < now.best_loss:
                 now.best_loss, now.best_epoch = watched_loss(row), number
                 now.best_network = deepcopy(now.network)
@@ -148,7 +149,7 @@ def fit_network(
         # The last step's effect has not shown in any loss yet.
         some = batch_of(np.arange(min(len(y), 256)), np.random.default_rng(0))
         z = model(now.network).last_layer(some.inputs)
-        now.check(objective(z, some.targets)[0], len(now.history))
+        now.check(objective(z, some.targets)[0])
     return model(now.best_network or now.network), now
 
 

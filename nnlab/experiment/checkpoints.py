@@ -1,0 +1,110 @@
+"""Keeping a run's networks on disk as they train, so that long training is never lost."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnlab.config.data import InMemory
+from nnlab.config.dumping import to_plain
+from nnlab.config.loading import load_config
+from nnlab.config.schema import Config
+from nnlab.core.errors import InputError
+from nnlab.core.saved import Saved, to_arrays
+from nnlab.models.network.training import Checkpoint
+from nnlab.storage.archives import write_arrays
+from nnlab.storage.model_file import read_model
+
+CHECKPOINT_FILE = "checkpoint.npz"
+SECONDS_BETWEEN_COPIES = 1  # in memory, for Ctrl-C: in mid-epoch, the network itself is no use
+SECONDS_BETWEEN_WRITES = 10
+THRIFT = 50  # and training gets at least this many times as long as either took
+
+
+@dataclass(frozen=True)
+class Unfinished(Saved, tag="unfinished"):
+    config: str  # as JSON
+    fingerprint: str  # of the data
+    fits: dict[str, dict[str, Any]]  # by stage, such as "fold 2 of 5": a checkpoint's fields
+
+
+class Checkpoints:
+    """The state of each fit of one config. It starts from the file, if that is of the same run."""
+
+    def __init__(self, path: Path, config: Config, fingerprint: str) -> None:
+        self.path, self.identity = path, (json.dumps(to_plain(config)), fingerprint)
+        self.fits: dict[str, Checkpoint] = {}
+        self.live: dict[str, Checkpoint] = {}  # the one under way
+        self.next_copy = self.next_write = time.monotonic() + SECONDS_BETWEEN_COPIES
+        if (saved := _read(path)) and (saved.config, saved.fingerprint) == self.identity:
+            self.fits = {stage: _checkpoint(**fields) for stage, fields in saved.fits.items()}
+
+    def after_epoch(self, stage: str, now: Checkpoint) -> None:
+        if stage not in self.live:  # so the one before has ended, and no longer changes
+            self.fits, self.live = self.fits | self.live, {stage: now}
+        if (began := time.monotonic()) >= self.next_copy:
+            self.fits[stage] = deepcopy(now)
+            self.next_copy = _due(began, SECONDS_BETWEEN_COPIES)
+            if began >= self.next_write:
+                self.write()
+                self.next_write = _due(began, SECONDS_BETWEEN_WRITES)
+
+    def write(self) -> None:
+        fits = {
+            stage: vars(fit) | {"random": fit.random.bit_generator.state}
+            for stage, fit in self.fits.items()
+        }
+        write_arrays(self.path, to_arrays(Unfinished(*self.identity, fits)))
+
+
+@contextmanager
+def keeping_checkpoints(
+    folder: Path, config: Config, fingerprint: str
+) -> Iterator[Checkpoints | None]:
+    """They are written at intervals and at Ctrl-C, and removed once the run is saved."""
+    from_python = any(isinstance(value, InMemory) for value in vars(config.data).values())
+    if from_python or not config.model.epoch_count():  # then there is nothing to resume with
+        yield None
+        return
+    checkpoints = Checkpoints(folder / CHECKPOINT_FILE, config, fingerprint)
+    try:
+        yield checkpoints
+    except KeyboardInterrupt:
+        checkpoints.write()
+        raise
+    checkpoints.path.unlink(missing_ok=True)
+
+
+def unfinished_run(folder: Path) -> tuple[Config, str]:
+    """The config of a run that was stopped, and the fingerprint that its data had."""
+    if (folder / "sweep.json").exists():
+        raise InputError(f"{folder} is a sweep. Finish it with: nnlab sweep --resume {folder}")
+    saved = _read(folder / CHECKPOINT_FILE)
+    if saved is None:
+        raise InputError(
+            f"{folder} has no sound {CHECKPOINT_FILE} to go on from, which only networks write. "
+            "Start again with `nnlab train CONFIG`."
+        )
+    return load_config(json.loads(saved.config)), saved.fingerprint
+
+
+def _read(path: Path) -> Unfinished | None:
+    with suppress(InputError):
+        return read_model(path, Unfinished)
+    return None
+
+
+def _due(began: float, seconds: float) -> float:
+    return time.monotonic() + max(seconds, THRIFT * (time.monotonic() - began))
+
+
+def _checkpoint(random: Any, history: Any, **fields: Any) -> Checkpoint:
+    generator = np.random.default_rng()
+    generator.bit_generator.state = random
+    return Checkpoint(random=generator, history=list(history), **fields)
