@@ -67,14 +67,15 @@ class Optimizer(Variants):
         "sgd": {"learning_rate": 0.1},
         "momentum": {"learning_rate": 0.1, "momentum": 0.9, "nesterov": False},
         "adam": {"learning_rate": 0.001, "beta1": 0.9, "beta2": 0.999},
+        "muon": {"learning_rate": 0.1, "momentum": 0.6},
     }
 
-    type: Literal["sgd", "momentum", "adam"] = "adam"
+    type: Literal["sgd", "momentum", "adam", "muon"] = "adam"
     """The update rule."""
     learning_rate: Positive = 0.001
-    """The step size, or its peak under a schedule. The default is 0.1 for `sgd` and `momentum`."""
+    """The step size, or its peak under a schedule. The default is 0.1, but for `adam`."""
     momentum: Share = 0.9
-    """The share of the running average of gradients that each step keeps."""
+    """The share of the running average of gradients that each step keeps; 0.6 for `muon`."""
     nesterov: bool = False
     """Step from where the momentum is about to lead."""
     beta1: Share = 0.9
@@ -98,7 +99,7 @@ class Descent(Model):
     """A model trained by gradient descent."""
 
     optimizer: Optimizer = Field(default_factory=Optimizer)
-    """`sgd`, `momentum` or `adam`, alone or with its settings."""
+    """`sgd`, `momentum`, `adam` or `muon`, alone or with its settings."""
     schedule: Schedule = "constant"
     """How the learning rate changes over the epochs."""
     batch_size: Count | Literal["full"] = 64
@@ -175,7 +176,7 @@ class Cnn(Network):
     optimizer: Optimizer = Field(
         default_factory=lambda: Optimizer(type="momentum", learning_rate=0.3, nesterov=True)
     )
-    """`sgd`, `momentum` or `adam`, alone or with its settings."""
+    """`sgd`, `momentum`, `adam` or `muon`, alone or with its settings."""
     schedule: Schedule = "one_cycle"
     """How the learning rate changes over the epochs."""
     epochs: Annotated[int, Field(ge=1, le=10_000_000)] = 20
@@ -200,7 +201,7 @@ class Linear(Descent):
     solver: Literal["closed_form", "gradient_descent"] = "closed_form"
     """The default is `gradient_descent` when an optimizer is given."""
     optimizer: Optimizer = Field(default_factory=lambda: Optimizer(type="sgd", learning_rate=0.1))
-    """`sgd`, `momentum` or `adam`, alone or with its settings."""
+    """`sgd`, `momentum`, `adam` or `muon`, alone or with its settings."""
     batch_size: Count | Literal["full"] = "full"
     """Rows for each step; `full` is plain gradient descent."""
     epochs: Annotated[int, Field(ge=1, le=10_000_000)] = 1000

@@ -13,6 +13,7 @@ import numpy as np
 
 from nnlab.compute.elementwise import elementwise, flush
 from nnlab.compute.jit import compiled
+from nnlab.compute.products import product
 from nnlab.core.arrays import Array
 from nnlab.models.network.parameters import Parameters
 
@@ -29,7 +30,7 @@ class Optimizer:
     def step(
         self, parameters: Parameters, state: State, alpha: float, t: int, decay: float
     ) -> None:
-        """Take step number t, counted from 1. A rule for whole matrices would override this."""
+        """Take step number t, counted from 1. A rule for whole matrices overrides this."""
         for part, part_decay in (parameters.weights, decay), (parameters.biases, 0.0):
             p, g = parameters.values[part], parameters.gradients[part]
             self.update(p, g, {name: state[name][part] for name in state}, alpha, t, part_decay)
@@ -119,7 +120,51 @@ def _adam(
         p[i] = flush(p[i] - real(alpha) * m[i] / (np.sqrt(v[i]) + real(epsilon)))
 
 
-OPTIMIZERS: dict[str, type[Optimizer]] = {"sgd": Sgd, "momentum": Momentum, "adam": Adam}
+@dataclass(frozen=True)
+class Muon(Optimizer):
+    """Nesterov's step for each hidden layer's matrix, made orthogonal (Jordan et al., 2024).
+
+    Before a step, the matrix is scaled so that a unit's weights have length 1 on average, which
+    takes the place of weight decay. The last layer and the biases take plain momentum steps.
+    """
+
+    state = ("m",)
+
+    momentum: float = 0.6
+
+    def step(
+        self, parameters: Parameters, state: State, alpha: float, t: int, decay: float
+    ) -> None:
+        vectors = parameters.values, parameters.gradients, state["m"]
+        *hidden, last = zip(*map(parameters.matrices, vectors), strict=True)
+        mu = self.momentum
+        for W, g, m in hidden:
+            m += (1 - mu) * (g - m)
+            W *= math.sqrt(W.shape[1]) / np.linalg.norm(W)
+            W -= alpha * orthogonalised(mu * m + (1 - mu) * g)
+        biases = [vector[parameters.biases] for vector in vectors]
+        for (p, g, m), own_decay in (last, decay), (biases, 0.0):
+            _momentum(p, g, m, own_decay, 3 * alpha, 0.9, True)
+
+
+def orthogonalised(G: Array) -> Array:
+    """Roughly U Vᵀ, where G = U S Vᵀ. Each Newton-Schulz step moves S toward the identity."""
+    if len(G) < G.shape[1]:
+        return orthogonalised(G.T).T
+    a, b, c = 3.4445, -4.775, 2.0315
+    X = G / (np.linalg.norm(G) + 1e-12)
+    for _ in range(3):
+        A = product(X.T, X)
+        X = a * X + product(X, b * A + c * product(A, A))
+    return np.asarray(X)
+
+
+OPTIMIZERS: dict[str, type[Optimizer]] = {
+    "sgd": Sgd,
+    "momentum": Momentum,
+    "adam": Adam,
+    "muon": Muon,
+}
 
 # The learning rate's factor, by the share t of all steps that is done
 SCHEDULES: dict[str, Callable[[float], float]] = {

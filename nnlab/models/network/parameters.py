@@ -22,7 +22,7 @@ class Parameters:
         arrays = [getattr(layer, name) for layer, name in places]
         self._shapes, self._sizes = [a.shape for a in arrays], [a.size for a in arrays]
         self._starts = list(accumulate(map(aligned_count, self._sizes), initial=0))
-        self._dtype = dtype
+        self._dtype, self._matrix_count = dtype, len(kinds[0])
         self.weights = slice(0, self._starts[len(kinds[0])])
         self.biases = slice(self.weights.stop, self._starts[len(kinds[0]) + len(kinds[1])])
 
@@ -33,8 +33,6 @@ class Parameters:
         ):
             setattr(layer, name, value)
             layer.gradient[name] = gradient
-        # Each layer's weights, with a column for each unit
-        self.matrices = [W.reshape(-1, W.shape[-1]) for W in views[: len(kinds[0])]]
 
     def vector(self, arrays: Iterable[Array] = ()) -> Array:
         """A new vector laid out like `values`: of these arrays, or else of zeros."""
@@ -47,6 +45,10 @@ class Parameters:
         """Such a vector's part for each parameter, in the parameter's shape."""
         parts = zip(self._starts, self._sizes, self._shapes, strict=False)
         return [vector[start : start + size].reshape(shape) for start, size, shape in parts]
+
+    def matrices(self, vector: Array) -> list[Array]:
+        """Its part for each layer's weights, with a column for each unit."""
+        return [W.reshape(-1, W.shape[-1]) for W in self.arrays(vector)[: self._matrix_count]]
 
 
 def learnt(network: Layer, kind: str) -> Sequence[tuple[Layer, str]]:

@@ -93,7 +93,7 @@ def fit_network(
     # The checkpoint holds views, so it is always up to date.
     now.network = network.copy()
     now.optimizer_state = {name: parameters.arrays(state[name]) for name in state}
-    network = fused(network)
+    network, matrices = fused(network), parameters.matrices(parameters.values)
 
     classes = class_count(y, classes)
     loss = loss or ("softmax" if classes else "identity")
@@ -114,7 +114,7 @@ def fit_network(
         network.backward(dz)
         optimizer.step(parameters, state, learning_rate(), now.steps + 1, weight_decay)
         if max_norm:
-            parallel(lambda W: limit_columns(W, max_norm), parameters.matrices)
+            parallel(lambda W: limit_columns(W, max_norm), matrices)
         now.steps += 1
         if now.first_loss is None:
             now.first_loss = mean_loss
