@@ -4,7 +4,7 @@ import numpy as np
 
 from nnlab.config.loading import load_config
 from nnlab.core.dataset import Dataset, Layout, Rows, Split
-from nnlab.experiment.record import Record, Validated
+from nnlab.experiment.record import RunRecord, Validated
 from nnlab.experiment.writing import write_run
 from nnlab.scores.baseline import learn_baseline
 from nnlab.scores.rule import Rule
@@ -16,7 +16,7 @@ from nnlab.storage.folder import new_run_folder
 def make_run(
     out, truth, predicted, *, classes=(), targets=(), unseen=(), model=None, name="toy", **fields
 ):
-    """With `classes`, a run on 4 × 4 images; else a regression. `fields` go to the Record."""
+    """With `classes`, a run on 4 × 4 images; else a regression. `fields` go to the RunRecord."""
     truth, predicted = np.array(truth), np.array(predicted)
     if classes:
         layout = Layout("classification", 16, image=(1, 4, 4), classes=tuple(classes))
@@ -50,7 +50,7 @@ def make_run(
         "notes": [],
     }
     with new_run_folder(out, name) as folder:
-        write_run(folder, Record(**defaults | fields))
+        write_run(folder, RunRecord(**defaults | fields))
     return folder
 
 

@@ -17,7 +17,7 @@ class Validated(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Record:
+class RunRecord:
     config: Config
     dataset: Dataset
     model: dict[str, Array]  # the content of model.npz

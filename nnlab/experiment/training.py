@@ -28,7 +28,7 @@ from nnlab.experiment.learners.base import Fit
 from nnlab.experiment.learners.descent import DivergedRunError
 from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared
-from nnlab.experiment.record import Record, Validated
+from nnlab.experiment.record import RunRecord, Validated
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_history, write_run
 from nnlab.features.formula import named_weights
@@ -117,7 +117,7 @@ def conclude(
     outcome: Outcome,
     bench: Workbench,
     progress: Progress = silent,
-) -> Record:
+) -> RunRecord:
     """Train a validated config again on all training rows, and test it."""
     seconds: dict[str, float] = {}
     with _timed(seconds, "refit"):
@@ -133,7 +133,7 @@ def _test(
     prepared: Prepared,
     fit: Fit,
     seconds: dict[str, float],
-) -> Record:
+) -> RunRecord:
     """The one place where a model meets the test rows."""
     with _timed(seconds, "score"), using_threads():
         predictor = prepared.predictor(fit.model(), config)
@@ -147,7 +147,7 @@ def _test(
         test = None if dataset.test is None else predictor.scored(dataset.test)
     for note in fit.notes:
         log.warning(note)
-    return Record(
+    return RunRecord(
         config=config,
         dataset=dataset,
         model=predictor.to_arrays(),

@@ -13,7 +13,7 @@ from nnlab.config.dumping import to_plain, to_yaml
 from nnlab.core.arrays import Array
 from nnlab.core.version import VERSION
 from nnlab.data.copies import copied_from
-from nnlab.experiment.record import Record
+from nnlab.experiment.record import RunRecord
 from nnlab.reports.markdown import markdown_report
 from nnlab.scores.details import baseline_scores, detailed_scores, headline, output_names
 from nnlab.scores.metrics import score
@@ -26,7 +26,7 @@ MISTAKES_KEPT = 24
 UNITS_KEPT = 48
 
 
-def write_run(folder: Path, record: Record) -> None:
+def write_run(folder: Path, record: RunRecord) -> None:
     """report.json comes last, so that a folder which has it has everything."""
     dataset = record.dataset
     mistakes = _surest_mistakes(record)
@@ -54,7 +54,7 @@ def write_history(folder: Path, history: list[dict[str, float]]) -> None:
     write_atomically(folder / "history.csv", csv_text(keys, epochs))
 
 
-def _report(record: Record, mistakes: Array) -> Report:
+def _report(record: RunRecord, mistakes: Array) -> Report:
     dataset, layout = record.dataset, record.dataset.layout
     libraries = [name for name in ("numpy", "numba", "scipy") if name in sys.modules]
     report = {
@@ -85,7 +85,7 @@ def _report(record: Record, mistakes: Array) -> Report:
     return dict(json.loads(text, parse_constant=lambda _: None))
 
 
-def _scores(record: Record, mistakes: Array) -> dict[str, Any]:
+def _scores(record: RunRecord, mistakes: Array) -> dict[str, Any]:
     """The scores of each set, and of the baseline. The headline is of the most telling set."""
     dataset, baseline, validation = record.dataset, record.rule.baseline, record.validation
     assert baseline is not None
@@ -122,7 +122,7 @@ def _source(place: object, unit: str) -> str:
     return str(place) if unit == "file" else f"{unit} {place}"
 
 
-def _surest_mistakes(record: Record) -> Array:
+def _surest_mistakes(record: RunRecord) -> Array:
     """The numbers of the test rows that the model got wrong with the most confidence."""
     test = record.test
     if test is None or not test.are_classes:
@@ -133,7 +133,7 @@ def _surest_mistakes(record: Record) -> Array:
     return wrong[:MISTAKES_KEPT]
 
 
-def _outputs(record: Record) -> dict[str, Array]:
+def _outputs(record: RunRecord) -> dict[str, Array]:
     """What the model said of the rows that it did not train on."""
     arrays, sets = {}, {"test": record.test}
     if record.validation:
@@ -148,7 +148,7 @@ def _outputs(record: Record) -> dict[str, Array]:
     return arrays
 
 
-def _pictures(record: Record, mistakes: Array) -> dict[str, Any]:
+def _pictures(record: RunRecord, mistakes: Array) -> dict[str, Any]:
     """The few images that the HTML report shows, so that it needs the run's folder alone."""
     test, image = record.dataset.test, record.dataset.layout.image
     pictures = {}

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nnlab.compute.softmax import log_softmax
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 
@@ -31,11 +32,6 @@ class Calibration(Saved, tag="calibration"):
 def own_probabilities(classes: int) -> Calibration:
     """For scores that are the logarithms of probabilities, and are taken at their word."""
     return Calibration(1.0, np.zeros(classes))
-
-
-def log_softmax(z: Array) -> Array:
-    z = z - z.max(axis=1, keepdims=True)
-    return np.asarray(z - np.log(np.exp(z).sum(axis=1, keepdims=True)))
 
 
 def calibrate(scores: Array, truth: Array, shares: Array) -> Calibration:

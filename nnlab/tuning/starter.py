@@ -11,7 +11,7 @@ from nnlab.scores.baseline import is_lopsided, learn_baseline
 
 MODELS = {
     "svm": """\
-  kernel: rbf  # or linear, polynomial, exponential
+  kernel: rbf  # or linear, polynomial, exponential, laplacian
   C: 10  # larger fits the training rows more closely
   gamma: scale  # larger makes each row's influence more local""",
     "mlp": """\

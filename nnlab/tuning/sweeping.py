@@ -16,7 +16,7 @@ from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
 from nnlab.data.loading import load_dataset
 from nnlab.experiment.checkpoints import keeping_checkpoints
-from nnlab.experiment.record import Record
+from nnlab.experiment.record import RunRecord
 from nnlab.experiment.training import conclude
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_run
@@ -118,7 +118,7 @@ class _Sweep:
             write_run(folder, self._conclude(config, results, journal))
         journal.leader.unlink(missing_ok=True)
 
-    def _conclude(self, config: Config, results: list[Result], journal: Journal) -> Record:
+    def _conclude(self, config: Config, results: list[Result], journal: Journal) -> RunRecord:
         winner, seconds = results[0].trial, journal.elapsed
         with using_threads(min(self.workers or core_count(), core_count())):
             outcome = Outcome(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nnlab.compute.softmax import log_softmax
 from nnlab.core.arrays import Array
 from nnlab.models.network.activations import sigmoid
 
@@ -19,17 +20,12 @@ class SoftmaxLikelihood(Loss):
     """p = exp(z) / Σ exp(z), and loss = -Σ t log p, whose derivative is p - t."""
 
     def outputs(self, z: Array) -> Array:
-        return np.asarray(np.exp(self._log_probabilities(z)))
+        return np.asarray(np.exp(log_softmax(z)))
 
     def __call__(self, z: Array, targets: Array) -> tuple[Array, Array]:
-        log_p = self._log_probabilities(z)
+        log_p = log_softmax(z)
         p = np.exp(np.maximum(log_p, -30))  # smaller ones would lead to slow denormal numbers
         return -np.vecdot(targets, log_p), p - targets
-
-    @staticmethod
-    def _log_probabilities(z: Array) -> Array:
-        z = z - z.max(axis=1, keepdims=True)
-        return np.asarray(z - np.log(np.exp(z).sum(axis=1, keepdims=True)))
 
 
 class SquaredError(Loss):
