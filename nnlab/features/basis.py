@@ -30,7 +30,8 @@ class Polynomial(Step, tag="polynomial"):
     def __call__(self, x: Array) -> Array:
         # Powers are nearly collinear, so float32 would not do.
         x = x.reshape(len(x), math.prod(x.shape[1:])).astype(np.float64, copy=False)
-        # previous[j]: the products of the last degree whose lowest column is j
+        # With one column, xᵏ = x · xᵏ⁻¹. With more, previous[j] holds the products of one degree
+        # less whose lowest column is j.
         previous = np.hsplit(x, x.shape[1])
         products = [x]
         for _ in range(self.degree - 1):

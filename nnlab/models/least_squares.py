@@ -23,7 +23,7 @@ class LeastSquares:
 
     def __init__(self, x: Inputs, y: Array, sample_weight: Array | None = None) -> None:
         self.x, self.y, self.sample_weight = x, y, sample_weight
-        # Rows are measured from the first: constants become exactly 0, and large values lose less.
+        # The first row is subtracted from all: constants become 0, and large values lose less.
         self.origin = np.append(x[:1], y[0]).astype(np.float64)
         self.columns = len(self.origin) - y.shape[1]
         self.wide = self.columns > len(y)
@@ -54,13 +54,14 @@ class LeastSquares:
             sums = np.zeros((len(self.origin) + 1,) * 2)
             for start in range(part.start, part.stop, 2048):
                 rows = self._rows(slice(start, min(start + 2048, part.stop)))
-                sums += rows.T @ rows
+                sums += rows.T @ rows  # rows is [Φ, y, 1], so this holds ΦᵀΦ and Φᵀy
             return sums
 
         parts, n = pieces(len(self.y), max(len(self.y) // 8, 4096)), self.columns
         sums = sum(parallel(sum_products, parts), np.zeros(1))
         totals, total_weight = sums[-1, :-1], sums[-1, -1]  # from the column of ones
         mean = totals / total_weight
+        # Subtracting the means' products centres them.
         phi_T_phi, phi_T_y = np.hsplit(sums[:n, :-1] - np.outer(totals[:n], mean), [n])
         return mean, phi_T_phi, phi_T_y
 

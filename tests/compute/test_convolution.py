@@ -21,6 +21,7 @@ def test_both_methods_compute_the_convolution_and_its_gradients(n, height, width
         random.normal(size=(3, 3, channels, 17)),
     )
     dy = random.normal(size=(n, height, width, 17))
+    # n is the image; i, j the pixel; a, b the place in its window; c, d the channels in and out.
     y = np.einsum("nijcab,abcd->nijd", windows(x), W)
     dW = np.einsum("nijcab,nijd->abcd", windows(x), dy)
     dx = np.einsum("nijdab,abcd->nijc", windows(dy), W[::-1, ::-1])

@@ -72,7 +72,7 @@ class Dense(Layer, tag="dense"):
     def backward(self, dy: Array) -> Array:
         matmul(self.x.T, dy, out=self.gradient["W"])
         dy.sum(axis=0, out=self.gradient["b"])
-        if self.first:
+        if self.first:  # no earlier layer learns, so what is returned goes unused
             return dy
         return matmul(dy, self.W.T, out=self.dx_buffer)
 
@@ -91,7 +91,7 @@ class Dropout(Layer, tag="dropout"):
         self.mask_buffer = Buffer()
 
     def forward(self, x: Array, random: Random | None) -> Array:
-        if random is None:
+        if random is None:  # in prediction, nothing is dropped
             return x
         self.mask = bernoulli(1 - self.q, random, out=self.mask_buffer.like(x))
         self.mask *= 1 / (1 - self.q)

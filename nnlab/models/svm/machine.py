@@ -104,6 +104,7 @@ def decision_values(
             K, edges = kernel_of(part), starts.clip(part.start, part.stop) - part.start
             for group in np.flatnonzero(np.diff(edges)):
                 members = slice(edges[group], edges[group + 1])
+                # Σ βᵢ K(xᵢ, x) over one class's support vectors; `_add_up` adds the bias.
                 sums[group] += K[:, members] @ beta[part][members]
         _add_up(sums.reshape(len(columns), count, models, width), columns, bias, some.start, out)
 

@@ -106,6 +106,7 @@ def survey(
 
 @compiled
 def _offsets(beta: float, low: float, high: float, epsilon: float) -> tuple[float, float]:
+    """Minus the slope of ε |β|, just above β and just below it; infinite past a bound."""
     up = -np.inf if beta >= high else (epsilon if beta < 0 else -epsilon)
     down = np.inf if beta <= low else (-epsilon if beta > 0 else epsilon)
     return up, down
