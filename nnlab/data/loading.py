@@ -25,7 +25,7 @@ from nnlab.data.splits import hold_out
 from nnlab.data.table import Table
 
 
-class Examples(NamedTuple):
+class Converted(NamedTuple):
     """The training file's rows with their inputs converted, before anything is learnt from them."""
 
     x: Table
@@ -33,9 +33,9 @@ class Examples(NamedTuple):
     groups: Array | None
     times: Array | None
 
-    def take(self, index: Array) -> "Examples":
+    def take(self, index: Array) -> "Converted":
         groups, times = (None if each is None else each[index] for each in self[2:])
-        return Examples(self.x.rows(index), self.y.rows(index), groups, times)
+        return Converted(self.x.rows(index), self.y.rows(index), groups, times)
 
     def rows(self, layout: Layout, used: list[int]) -> Rows:
         x = in_training_order(columns.encoded(self.x.columns(used), layout), layout)
@@ -49,7 +49,7 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
     if part is None:
         raise InputError(f"{settings.path} has no training rows. Name them with data.x_train.")
     known, notes = SETS.get(name, Known(name)), summary.reading_notes(part.x)
-    whole, layout = _examples(part, settings, known, notes)
+    whole, layout = _converted(part, settings, known, notes)
 
     wanted = 0.2 if settings.test == "auto" and test_part is None else settings.test
     kept, held = _split(whole, layout, wanted, seed) if isinstance(wanted, float) else (whole, None)
@@ -72,9 +72,9 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
     return replace(dataset, notes=(*notes, *summary.encoding_notes(dataset)))
 
 
-def _examples(
+def _converted(
     part: Part, settings: Data, known: Known, notes: list[str]
-) -> tuple[Examples, Layout]:
+) -> tuple[Converted, Layout]:
     """With a layout that has the task and each column's role."""
     if not (len(part.x) and part.x.width):
         raise InputError(f"{part.x.source} has no rows of data.")
@@ -102,10 +102,12 @@ def _examples(
     groups = with_copies(x.values, None if group is None else group_numbers(table, group))
     times = None if time is None else roles.read_times(table, time, described[time])
     y = targets.as_labels(y) if task == "classification" else y
-    return Examples(x, y, groups, times), layout
+    return Converted(x, y, groups, times), layout
 
 
-def _split(whole: Examples, layout: Layout, share: float, seed: int) -> tuple[Examples, Examples]:
+def _split(
+    whole: Converted, layout: Layout, share: float, seed: int
+) -> tuple[Converted, Converted]:
     y, random = whole.y, np.random.default_rng([seed, 0])
     strata = y.distinct(0)[1] if layout.task == "classification" else np.zeros(len(y), int)
     kept, held = hold_out(strata, share, random, "data.test", whole.groups, whole.times)

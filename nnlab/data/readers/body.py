@@ -12,7 +12,7 @@ from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.data.readers.conversion import Irregular, as_columns
 from nnlab.data.readers.extras import without_extras
-from nnlab.data.readers.header import Frame, Record, is_blank, is_value
+from nnlab.data.readers.header import CellRow, Frame, is_blank, is_value
 from nnlab.data.readers.hints import Hints
 from nnlab.data.table import BLANK, EMPTY_LINE, Table
 
@@ -28,12 +28,12 @@ def from_text(text: bytes, separator: str, frame: Frame, hints: Hints) -> Table:
 
 
 def from_records(
-    records: Iterable[Record], separator: str, frame: Frame, hints: Hints, unit: str = "line"
+    records: Iterable[CellRow], separator: str, frame: Frame, hints: Hints, unit: str = "line"
 ) -> Table:
     """Blank rows, and notes below the table, are set aside. Any other odd row is refused."""
     text, width = io.StringIO(), frame.width
     writer = csv.writer(text, lineterminator="\n")
-    lines, blank, notes = list[int](), dict[int, str](), list[Record]()
+    lines, blank, notes = list[int](), dict[int, str](), list[CellRow]()
     for record in records:
         line, _, cells = record
         if line < frame.first_line:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from nnlab.core.errors import InputError
-from nnlab.data.readers.header import Record, Row, is_blank, is_value, known_names, usual_length
+from nnlab.data.readers.header import CellRow, Row, is_blank, is_value, known_names, usual_length
 from nnlab.data.readers.hints import Hints
 
 _SEPARATORS = "\t;,| "  # of two that fit equally, the earlier. A space stands for any white space
@@ -16,7 +16,7 @@ _TWO_NUMBERS = re.compile(r"(?!\d{1,3} \d{3}\b) *-?\d[\d.]* +-?\.?\d[\d.]*( |$)"
 
 def records(
     text: bytes, separator: str, *, strict: bool = True, quote: str = '"'
-) -> Iterator[Record]:
+) -> Iterator[CellRow]:
     lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="\n")
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
@@ -26,19 +26,19 @@ def records(
     line = 1
     try:
         for cells in reader:
-            yield Record(line, reader.line_num, cells)
+            yield CellRow(line, reader.line_num, cells)
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(f"line {line} has a stray quotation mark. Remove or close it.") from None
 
 
-def first_records(text: bytes, separator: str, *, strict: bool = False) -> list[Record]:
+def first_records(text: bytes, separator: str, *, strict: bool = False) -> list[CellRow]:
     """Those in about 32 kB, and a dozen at least."""
     end = 0
     for _ in range(12):
         end = text.find(b"\n", end) + 1 or len(text)
     end = text.find(b"\n", max(end - 1, 2**15)) + 1 or len(text)
-    found: list[Record] = []
+    found: list[CellRow] = []
     with suppress(InputError):  # the wrong separator, or a fault that the full reading reports
         found.extend(records(text[:end], separator, strict=strict))
     return found[:-1] if end < len(text) and len(found) > 1 else found

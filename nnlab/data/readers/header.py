@@ -15,7 +15,7 @@ Row = list[str]
 MOST_TITLES = 50
 
 
-class Record(NamedTuple):
+class CellRow(NamedTuple):
     line: int  # where it starts
     last_line: int  # further down, if a cell has several lines
     cells: Row
@@ -52,7 +52,7 @@ def known_names(row: Row, hints: Hints) -> int:
     return len(known) if convincing else sum(not is_value(cell) for cell in known)
 
 
-def find_frame(records: Sequence[Record], hints: Hints, *, quoted: bool = False) -> Frame:
+def find_frame(records: Sequence[CellRow], hints: Hints, *, quoted: bool = False) -> Frame:
     """`quoted` says that rows begin with a quotation mark, as row names do."""
     records = [record for record in records if not is_blank(record.cells)]
     if not records:

@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 
 from nnlab.core.errors import InputError
 from nnlab.data.readers.body import from_records
-from nnlab.data.readers.header import Record, find_frame
+from nnlab.data.readers.header import CellRow, find_frame
 from nnlab.data.readers.hints import Hints
 from nnlab.data.table import Objects
 
@@ -49,7 +49,7 @@ def read_workbook(content: bytes, hints: Hints) -> Objects:
     return objects
 
 
-def _records(sheet: Any) -> Iterator[Record]:
+def _records(sheet: Any) -> Iterator[CellRow]:
     rows, (above, left) = sheet.to_python(), sheet.start or (0, 0)
     for (top, column), (bottom, last_column) in sheet.merged_cell_ranges:
         # A cell that is merged down a column holds for each of its rows.
@@ -58,7 +58,7 @@ def _records(sheet: Any) -> Iterator[Record]:
             for row in merged[1:]:
                 row[column - left] = merged[0][column - left]
     for line, cells in enumerate(rows, above + 1):
-        yield Record(line, line, [cell if type(cell) is str else _spelt(cell) for cell in cells])
+        yield CellRow(line, line, [cell if type(cell) is str else _spelt(cell) for cell in cells])
 
 
 def _spelt(cell: Any) -> str:
