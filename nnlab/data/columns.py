@@ -1,5 +1,6 @@
 """Reading input columns by their description, in training and in prediction alike."""
 
+import itertools
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -98,12 +99,13 @@ def encoded(x: Table, layout: Layout) -> Array:
     """The `x` of `Rows`, from the converted input columns."""
     values, inputs = x.values, inputs_of(layout)
     if layout.categories:
-        columns = list(x.values.T)
+        values, calendar = np.empty((len(x), layout.width)), itertools.count(len(inputs))
+        values[:, : len(inputs)] = x.values
         for place, column in enumerate(inputs):
             if column.role == "category":
-                columns[place] = _level_numbers(x, place, column.levels)
-            columns += [dates.calendar_levels(columns[place], part) for part in column.calendar]
-        values = np.array(columns, np.float64).T
+                values[:, place] = _level_numbers(x, place, column.levels)
+            for part in column.calendar:
+                values[:, next(calendar)] = dates.calendar_levels(values[:, place], part)
     if layout.image:
         values = as_bytes(values)
     if values.dtype != np.float32 and not (layout.image and values.dtype == np.uint8):

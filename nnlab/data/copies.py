@@ -6,6 +6,7 @@ from nnlab.core.arrays import Array
 
 FEW_VALUES = 12  # in a discrete column whose values are not consecutive whole numbers
 FEW_ROWS = 20  # so few different rows of discrete columns are all the cases that there are
+FIRST_LOOK = 32  # bytes of each row
 COMMON = 20  # a row is the usual case if it has more copies than this, and is one row in this many
 
 
@@ -35,14 +36,27 @@ def copied_from(train: Array, test: Array) -> Array:
 
 def _copy_numbers(parts: list[Array]) -> Array | None:
     """For each row, the number of its first copy. Rows that repeat by nature keep their own."""
-    hashes = np.concatenate([_row_hashes(part) for part in parts])
-    if np.diff(np.sort(hashes)).all():
+    # A few columns from the middle tell most rows apart, and only the rest need a full look.
+    width, few = parts[0].shape[1], max(FIRST_LOOK // parts[0].itemsize, 1)
+    middle = slice(start := max(width - few, 0) // 2, start + few)
+    hashes = np.concatenate([_row_hashes(part[:, middle]) for part in parts])
+    if (alike := _repeated(hashes)).any() and few < width:
+        chosen = np.split(alike, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+        doubtful = (part[rows] for part, rows in zip(parts, chosen, strict=True))
+        hashes[alike] = np.concatenate(list(map(_row_hashes, doubtful)))
+        alike = _repeated(hashes)
+    if not alike.any():
         return None
     _, first, kind, counts = np.unique(hashes, True, True, True)
     if _repeat_by_nature(parts, counts):
         return None
     usual = counts > max(COMMON, len(hashes) / COMMON)
     return np.where(usual[kind], np.arange(len(hashes)), first[kind])
+
+
+def _repeated(hashes: Array) -> Array:
+    ordered = np.sort(hashes)
+    return np.isin(hashes, ordered[1:][np.diff(ordered) == 0])
 
 
 def _repeat_by_nature(parts: list[Array], copies: Array) -> bool:

@@ -105,8 +105,9 @@ def _units(strata: Array, groups: Array | None, random: Random) -> Units:
         rarest_first = np.argsort(np.bincount(strata)[strata], kind="stable")
         strata = strata[rarest_first[np.unique(of_row[rarest_first], return_index=True)[1]]]
     order = random.permutation(len(strata))
-    order = order[np.argsort(strata[order], kind="stable")]
-    by_class = np.split(order, np.flatnonzero(np.diff(strata[order])) + 1)
+    shuffled = strata.astype(np.min_scalar_type(strata.max()))[order]  # small types sort faster
+    edges = np.cumsum(np.bincount(strata))
+    by_class = filter(len, np.split(order[np.argsort(shuffled, kind="stable")], edges))
     return Units(of_row, np.bincount(of_row), sorted(by_class, key=lambda units: int(units[0])))
 
 
