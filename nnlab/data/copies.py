@@ -63,6 +63,8 @@ def _repeat_by_nature(parts: list[Array], copies: Array) -> bool:
     """Whether the columns are so few, and so coarse, that chance explains the copies."""
     pairs = copies.sum() * (copies.sum() - 1.0)
     observed, by_chance, few_cases = copies @ (copies - 1.0) / pairs, 1.0, len(copies) <= FEW_ROWS
+    if np.gcd.reduce(copies) > 1 and parts[0].shape[1] > 3 and not few_cases:
+        return False  # chance does not give every row twice or three times
     for column in range(parts[0].shape[1]):
         cells = np.concatenate([part[:, column] for part in parts], dtype=float)
         values, counts = np.unique(cells, return_counts=True)

@@ -1,21 +1,28 @@
 """Columns that count or name the rows, or their groups. As inputs they would give labels away."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from nnlab.core.arrays import Array
+from nnlab.core.dataset import Label
 from nnlab.data.cells import as_number, spaced
 from nnlab.data.table import Table
 
 _ROW_NAMES = re.compile(r"Unnamed: 0(\.\d)?|\.\.\.1|row\.?names")
 _SUBJECTS = (
-    "subject|subj|patient|participant|person|individual|respondent|speaker|writer|user|customer|"
+    "u?subj(ect)?|patient|participant|person|individual|respondent|speaker|writer|user|customer|"
     "client|student|employee|animal|mouse|rat|chick|donor|household|family"
 )
-_SUBJECT = re.compile(rf"(id )?({_SUBJECTS})( ?(id|no|nr|nbr|num|number|code|key|name|#))?")
-_ID = re.compile(r"(.+ )?(id|uuid|guid|uid|pid|mrn)|id .+")
+_NUMBERED = "id|identifier|no|nr|nbr|num|number|code|key|#"
+_SUBJECT = re.compile(rf"(id )?({_SUBJECTS})( ?({_NUMBERED}|name))?|(pat|pt|cust) ?({_NUMBERED})")
+_ID = re.compile(
+    rf"(.+ )?(id|identifier|uuid|guid|[upr]id|mrn)|id .+|"
+    rf"(sample|specimen|case|record|serial|study|session|image|lesion) ?({_NUMBERED})"
+)
+_CODE = re.compile(r"(\D+)\d\d+")
 _ROW_NUMBER = re.compile(r"idx|index|row|no|#")
 _MEASURES = re.compile(
     r"\b(year|yr|quarter|month|week|day|hour|minute|second|time|period|age|dose|depth|height|"
@@ -23,6 +30,7 @@ _MEASURES = re.compile(
 )
 FEWEST_GROUPS = 10  # with fewer values, an id such as class_id is a kind
 FEWEST_SUBJECTS = 5
+FEWEST_UNNAMED = 20  # for a group that only its values give away
 
 
 def _are_whole(values: Array) -> bool:
@@ -48,17 +56,20 @@ def row_labels(table: Table, spared: Collection[int] = ()) -> list[int]:
     return found
 
 
-def find_group(table: Table, spared: Collection[int], identifiers: Collection[int]) -> int | None:
-    """A repeated identifier with many values: a subject's before any other, then the finest."""
-    candidates = []
-    for column in range(table.width) if table.names else sorted(identifiers):
+def repeated_ids(table: Table, spared: Collection[int], identifiers: Collection[int]) -> list[int]:
+    """The group, if there is one, then any finer identifiers that lie within it.
+
+    A subject's id comes before any other, and the finest before the coarser.
+    """
+    candidates, texts = [], {*identifiers, *table.levels}
+    for column in range(table.width) if table.names else sorted(texts):
         words = spaced(table.name(column))
         is_subject, is_id = bool(_SUBJECT.fullmatch(words)), bool(_ID.fullmatch(words))
-        if column in spared or not (is_subject or is_id or column in identifiers):
+        if column in spared or not (is_subject or is_id or column in texts):
             continue
         values, index = table.distinct(column)
         sizes = np.bincount(index[index >= 0], minlength=1)
-        if sizes.max() < 2 or not _are_whole(table.values[:, column]):
+        if sizes.max() < 2 or not (_are_whole(table.values[:, column]) or words.endswith("id")):
             continue
         if is_subject and all(any(map(str.isdigit, str(value))) for value in values[:100]):
             fits = len(values) >= FEWEST_SUBJECTS
@@ -66,18 +77,42 @@ def find_group(table: Table, spared: Collection[int], identifiers: Collection[in
             fits = len(values) >= FEWEST_GROUPS
         else:  # such as names: most must recur, and none be a stock phrase
             fits = sizes[sizes > 1].sum() > len(table) / 2 and sizes.max() < len(table) / 10
+            fits = fits and (column in identifiers or _are_serial_codes(values))
         if fits:
             candidates.append((is_subject, is_id, len(values), -column))
-    return -max(candidates)[-1] if candidates else None
+    found: list[int] = []
+    for is_subject, _, count, negated in sorted(candidates, reverse=True):
+        # People within families, or images within lesions: the coarser id is the one that leaks.
+        wider = found and (is_subject or count >= FEWEST_UNNAMED)
+        if not found or (wider and _lies_within(table, found[0], -negated)):
+            found.insert(0, -negated)
+    return found
+
+
+def _are_serial_codes(words: Sequence[Label]) -> bool:
+    """Such as S01, S02 and so on: one prefix, then numbers of one length, with hardly a gap."""
+    codes = [_CODE.fullmatch(str(word)) for word in words]
+    if len({code and (code[1], len(code[0])) for code in codes}) > 1 or not codes[0]:
+        return False
+    numbers = [int(code[0][len(code[1]) :]) for code in codes if code]
+    return len(words) >= FEWEST_UNNAMED and max(numbers) - min(numbers) < 1.5 * len(words)
+
+
+def _lies_within(table: Table, fine: int, coarse: int) -> bool:
+    (_, inner), (values, outer) = table.distinct(fine), table.distinct(coarse)
+    return len(np.unique(inner * (len(values) + 1) + outer)) == len(np.unique(inner))
 
 
 def group_numbers(table: Table, column: int) -> Array:
-    """A row without a group stands alone."""
+    """A hash of each group's name, so that two files agree. A row without one is below 0."""
     words, index = table.distinct(column)
-    return np.where(index < 0, len(words) + np.arange(len(index)), index)
+    hashes = np.array([*(xxh3_64_intdigest(str(word).encode()) >> 1 for word in words), 0])
+    return np.where(index < 0, -1 - np.arange(len(index)), hashes[index])
 
 
-def counters(table: Table, spared: Collection[int], *, regression: bool) -> list[int]:
+def counters(
+    table: Table, spared: Collection[int], targets: Sequence[int], *, regression: bool
+) -> list[int]:
     """Columns that count the rows, in any order and perhaps with gaps, whatever their names."""
     first = np.sort([*{row.tobytes(): row for row in table.values[:200]}.values()], axis=0)
     with np.errstate(invalid="ignore", over="ignore"):
@@ -96,9 +131,19 @@ def counters(table: Table, spared: Collection[int], *, regression: bool) -> list
         if known.mean() > 0.5 and _counts(values := values[known], table.width):
             # Years count up too, as does what an experimenter varies in even steps.
             years = re.search("year|yr", name) and 1500 < values.min() < values.max() < 2200
-            if not (years or (regression and _MEASURES.search(name))):
+            designed = _MEASURES.search(name) or _is_a_design(table, values, targets)
+            if not (years or (regression and designed)):
                 found.append(column)
     return found
+
+
+def _is_a_design(table: Table, values: Array, targets: Sequence[int]) -> bool:
+    """Even steps of more than 1, unless they only give the rank of the target."""
+    steps = np.diff(np.sort(values))
+    if not (targets and len(values) == len(table) and 1 < steps.min() == steps.max()):
+        return False
+    changes = np.diff(table.values[np.argsort(values), targets[0]].astype(np.float64))
+    return bool((changes > 0).any() and (changes < 0).any())
 
 
 def _without_copies(rows: Array, values: Array) -> Array:
@@ -121,4 +166,4 @@ def _counts(values: Array, columns: int) -> bool:
     expected_ties = len(values) / (2 * step)
     in_order = abs(np.sign(np.diff(values)).sum()) > 0.9 * len(steps)
     enough = 4 if in_order else 10 + 2 * np.log(columns)  # among many, chance makes odd ones
-    return bool(step <= 5 and expected_ties >= enough and ties <= expected_ties / 10)
+    return bool((step <= 5 or in_order) and expected_ties >= enough and ties <= expected_ties / 10)

@@ -32,10 +32,11 @@ class Converted(NamedTuple):
     y: Table
     groups: Array | None
     times: Array | None
+    named_groups: Array | None = None  # before those that share a copy were joined
 
     def take(self, index: Array) -> "Converted":
-        groups, times = (None if each is None else each[index] for each in self[2:])
-        return Converted(self.x.rows(index), self.y.rows(index), groups, times)
+        ties = (None if each is None else each[index] for each in self[2:])
+        return Converted(self.x.rows(index), self.y.rows(index), *ties)
 
     def rows(self, layout: Layout, used: list[int]) -> Rows:
         x = in_training_order(columns.encoded(self.x.columns(used), layout), layout)
@@ -62,14 +63,17 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
         layout = with_look(kept.x.values, layout, flat=part.x.values.ndim == 2)
 
     train, test, unit = kept.rows(layout, used), held and held.rows(layout, used), whole.x.unit
+    familiar = None
     if wanted and not held:
         source = wanted.value if isinstance(wanted, InMemory) else wanted
         given = test_part if test_part and wanted == "auto" else open_new(source, layout, progress)
         notes += summary.reading_notes(given.x)
         test, unit = rows_like(given, layout, notes), given.x.unit
+        if test.groups is not None and whole.named_groups is not None:
+            familiar = np.isin(test.groups, whole.named_groups) & (test.groups >= 0)
     dataset = Dataset(name, layout, train, test, *_fingerprints(layout, train, test), (), unit)
     notes += summary.split_notes(dataset, drawn_from=len(whole.x) if held else None)
-    return replace(dataset, notes=(*notes, *summary.encoding_notes(dataset)))
+    return replace(dataset, notes=(*notes, *summary.encoding_notes(dataset)), familiar=familiar)
 
 
 def _converted(
@@ -99,10 +103,10 @@ def _converted(
         time="" if time is None else table.name(time),
         missing=None if settings.missing == "auto" else settings.missing,
     )
-    groups = with_copies(x.values, None if group is None else group_numbers(table, group))
+    groups = None if group is None else group_numbers(table, group)
     times = None if time is None else roles.read_times(table, time, described[time])
     y = targets.as_labels(y) if task == "classification" else y
-    return Converted(x, y, groups, times), layout
+    return Converted(x, y, with_copies(x.values, groups), times, groups), layout
 
 
 def _split(

@@ -20,11 +20,12 @@ from nnlab.data.table import Table
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dteday"}
 _EVENTS = (
     "visit|order|sales?|transaction|invoice|purchase|obs(ervation)?|record(ed)?|event|"
-    "measure(d|ment)|sampl(e|ing)|collection|report|trade|created|pickup|survey"
+    "measure(d|ment)|sampl(e|ing)|collection|report|trade|created|pickup|survey|admission|admit|"
+    "application|booking|exam|test|scan|interview|issue|post(ed|ing)?|billing|period|as of"
 )
 _ROWS_DATE = re.compile(
     rf"(({_EVENTS}) ?)?(date|time|date ?time|time ?stamp|day|month|week|at|ds|dt|datum|fecha)"
-    rf"( utc)?|date (of )?({_EVENTS})"
+    rf"( utc| start(ing)?| end(ing)?)?|date (of )?({_EVENTS})"
 )
 _CODE = re.compile(r"[A-Za-z][\w/.-]*\d|\d+[A-Za-z]")
 FEWEST_TIMES = 8  # with fewer, the dates are batches rather than a course of time
@@ -88,13 +89,17 @@ def describe(
     reasons |= dict.fromkeys(labels, "it only numbers or names the rows")
     if settings.group == "auto":
         # A column that is dropped as an input still tells which rows belong together.
-        group = identifiers.find_group(x, (spared - set(dropped)) | set(labels), reasons)
+        ids = identifiers.repeated_ids(x, (spared - set(dropped)) | set(labels), reasons)
+        group = ids[0] if ids else None
+        reasons |= dict.fromkeys(set(ids[1:]) - given, "it names rows within the groups")
     else:
         group = x.find([settings.group])[0] if settings.group else None
     if group is not None and group not in given:
         reasons[group] = "it names the groups of rows"
     if not isinstance(settings.image, tuple):
-        counters = identifiers.counters(x, spared | set(reasons), regression=task == "regression")
+        counters = identifiers.counters(
+            x, spared | set(reasons), targets, regression=task == "regression"
+        )
         if len(counters) < x.width - len({*reasons, *dropped, *targets}):  # a lone x = 1..20 stays
             reasons |= dict.fromkeys(counters, "it counts the rows (data.numeric keeps it)")
     roles |= dict.fromkeys(reasons, "identifier")

@@ -155,7 +155,7 @@ def learn_classes(y: Table, declared: bool) -> tuple[Label, ...]:
     if len(labels) < 2:
         raise InputError(
             f"{y.source}: every training row has the class {labels[0]!r}. "
-            "Classification needs two or more: check data.target."
+            "Classification needs two or more: check data.target, and any data.time."
         )
     if not declared and y.levels and not y.factors:
         remedy = "If these are the classes, set data.task: classification."

@@ -11,12 +11,14 @@ import numpy as np
 
 from nnlab.config.dumping import to_plain, to_yaml
 from nnlab.core.arrays import Array
+from nnlab.core.dataset import Dataset
 from nnlab.core.version import VERSION
 from nnlab.data.copies import copied_from
 from nnlab.experiment.record import RunRecord
 from nnlab.reports.markdown import markdown_report
 from nnlab.scores.details import baseline_scores, detailed_scores, headline, output_names
 from nnlab.scores.metrics import score
+from nnlab.scores.scored import Scored
 from nnlab.storage.archives import write_arrays
 from nnlab.storage.csv_text import csv_text
 from nnlab.storage.folder import FORMAT, Report, write_atomically
@@ -29,7 +31,7 @@ UNITS_KEPT = 48
 def write_run(folder: Path, record: RunRecord) -> None:
     """report.json comes last, so that a folder which has it has everything."""
     dataset = record.dataset
-    mistakes = _surest_mistakes(record)
+    mistakes, new = _surest_mistakes(record), _new_test_rows(record.dataset)
     write_arrays(folder / "model.npz", record.model)
     write_atomically(folder / "config.yaml", to_yaml(record.config))
     if dataset.test is not None and record.test is not None:
@@ -41,9 +43,9 @@ def write_run(folder: Path, record: RunRecord) -> None:
         write_history(folder, record.history)
     if pictures := _pictures(record, mistakes):
         write_arrays(folder / "pictures.npz", pictures)
-    if outputs := _outputs(record):
+    if outputs := _outputs(record, new):
         write_arrays(folder / "outputs.npz", outputs)
-    report = _report(record, mistakes)
+    report = _report(record, mistakes, new)
     write_atomically(folder / "report.md", markdown_report(report))
     write_atomically(folder / "report.json", json.dumps(report, indent=2) + "\n")
 
@@ -54,7 +56,7 @@ def write_history(folder: Path, history: list[dict[str, float]]) -> None:
     write_atomically(folder / "history.csv", csv_text(keys, epochs))
 
 
-def _report(record: RunRecord, mistakes: Array) -> Report:
+def _report(record: RunRecord, mistakes: Array, new: Array) -> Report:
     dataset, layout = record.dataset, record.dataset.layout
     libraries = [name for name in ("numpy", "numba", "scipy") if name in sys.modules]
     report = {
@@ -68,9 +70,10 @@ def _report(record: RunRecord, mistakes: Array) -> Report:
             "columns": layout.width,
             "image": layout.image,
             "outputs": output_names(layout),
+            "group": layout.group or None,
         },
         "config": to_plain(record.config),
-        **_scores(record, mistakes),
+        **_scores(record, mistakes, new),
         "refitted": record.refitted,
         "facts": record.facts | ({"threshold": record.rule.cut} if record.rule.threshold else {}),
         "weights": record.weights,
@@ -85,7 +88,7 @@ def _report(record: RunRecord, mistakes: Array) -> Report:
     return dict(json.loads(text, parse_constant=lambda _: None))
 
 
-def _scores(record: RunRecord, mistakes: Array) -> dict[str, Any]:
+def _scores(record: RunRecord, mistakes: Array, new: Array) -> dict[str, Any]:
     """The scores of each set, and of the baseline. The headline is of the most telling set."""
     dataset, baseline, validation = record.dataset, record.rule.baseline, record.validation
     assert baseline is not None
@@ -99,27 +102,29 @@ def _scores(record: RunRecord, mistakes: Array) -> dict[str, Any]:
     if record.test and dataset.test:
         scores["test"] = test = detailed_scores(record.test, names)
         if record.test.are_classes:
-            truth, y, sources = record.test.truth, record.test.y, dataset.test.sources
-            test["mistakes"] = [
-                {"row": row + 1, "truth": names[truth[row]], "prediction": names[y[row]]}
-                | (
-                    {}
-                    if sources is None
-                    else {"source": _source(sources[row], dataset.source_unit)}
-                )
-                for row in mistakes
-            ]
-        new = record.test.take(~copied_from(dataset.train.x, dataset.test.x))
-        if len(new) < len(record.test):
-            test["copies"] = len(record.test) - len(new)
-            test["without_copies"] = score(new) if new else None
-        if new:
-            judged, part = new, "test"
+            test["mistakes"] = [_mistake(row, record.test, dataset, names) for row in mistakes]
+        if new.any():
+            judged, part = record.test.take(new), "test"
+        if not new.all():
+            test["copies"] = int(np.count_nonzero(~new))
+            test["without_copies"] = score(judged) if new.any() else None
     return scores | {"headline": {"set": part, **headline(judged, baseline)}}
 
 
-def _source(place: object, unit: str) -> str:
-    return str(place) if unit == "file" else f"{unit} {place}"
+def _new_test_rows(dataset: Dataset) -> Array:
+    """Which are neither copies of training rows, nor of a group that has training rows."""
+    if dataset.test is None:
+        return np.empty(0, bool)
+    new = ~copied_from(dataset.train.x, dataset.test.x)
+    return new if dataset.familiar is None else new & ~dataset.familiar
+
+
+def _mistake(row: int, test: Scored, dataset: Dataset, names: list[str]) -> dict[str, Any]:
+    mistake = {"row": row + 1, "truth": names[test.truth[row]], "prediction": names[test.y[row]]}
+    if dataset.test and dataset.test.sources is not None:
+        place, unit = dataset.test.sources[row], dataset.source_unit
+        mistake["source"] = str(place) if unit == "file" else f"{unit} {place}"
+    return mistake
 
 
 def _surest_mistakes(record: RunRecord) -> Array:
@@ -133,12 +138,16 @@ def _surest_mistakes(record: RunRecord) -> Array:
     return wrong[:MISTAKES_KEPT]
 
 
-def _outputs(record: RunRecord) -> dict[str, Array]:
+def _outputs(record: RunRecord, new: Array) -> dict[str, Array]:
     """What the model said of the rows that it did not train on."""
     arrays, sets = {}, {"test": record.test}
     if record.validation:
         pool, sets["validation"] = record.validation
         arrays = {"validation.rows": pool.rows, "validation.edges": pool.edges}
+    if record.test:
+        arrays["test.new"] = new
+        if record.test.groups is not None:
+            arrays["test.groups"] = np.unique(record.test.groups, return_inverse=True)[1]
     for name, scored in sets.items():
         if scored:
             arrays |= {f"{name}.truth": scored.truth, f"{name}.prediction": scored.y}

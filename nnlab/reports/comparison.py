@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnlab.core.arrays import Array
 from nnlab.reports.summary import SETS, figure
 from nnlab.reports.tables import TextTable, cell_text, setting_text
 from nnlab.scores.chance import mcnemar, paired_t
 from nnlab.scores.registry import METRICS
+from nnlab.storage.archives import read_arrays
 from nnlab.storage.folder import Report, read_report
 from nnlab.storage.predictions import read_predictions
 
@@ -44,20 +46,28 @@ def _verdict(first: Entrant, second: Entrant) -> str:
     (a, a_truth), (b, b_truth) = (
         read_predictions(run.folder, task, rows) for run in (first, second)
     )
+    new, groups = _independent_rows([first.folder, second.folder], rows)
+    if not new.any():
+        return f"{both} have no test rows that are new to both, so their difference is not tested."
     if task == "classification":
-        a_right, b_right = a == a_truth, b == b_truth
-        only_a, only_b = int(np.sum(a_right & ~b_right)), int(np.sum(b_right & ~a_right))
-        lead, p = float(only_a - only_b), mcnemar(only_a, only_b)
+        gains = (a == a_truth)[new, 0].astype(float) - (b == b_truth)[new, 0]
+        only_a, only_b = int(np.sum(gains > 0)), int(np.sum(gains < 0))
         evidence = (
-            f"Of {rows:,} test rows, {only_a:,} are right only in {first.name} and {only_b:,} "
-            f"only in {second.name} (McNemar's exact test"
+            f"Of {len(gains):,} test rows, {only_a:,} are right only in {first.name} and "
+            f"{only_b:,} only in {second.name}"
         )
     else:
-        gains = np.mean((b - b_truth) ** 2 - (a - a_truth) ** 2, axis=1)
+        gains = np.mean((b - b_truth) ** 2 - (a - a_truth) ** 2, axis=1)[new]
         if np.allclose(a, b, rtol=0, atol=1e-9 * a_truth.std(axis=0)):
             gains[:] = 0  # rounding errors can lean one way
-        lead, p = float(gains.mean()), paired_t(gains)
-        evidence = f"The squared errors of {rows:,} test rows were compared (paired t-test"
+        evidence = f"The squared errors of {len(gains):,} test rows were compared"
+    by_group, lead = np.bincount(groups, gains), float(gains.sum())
+    if len(by_group) < len(gains):
+        p, test = paired_t(by_group), f"paired t-test over {len(by_group):,} groups"
+    elif task == "classification":
+        p, test = mcnemar(only_a, only_b), "McNemar's exact test"
+    else:
+        p, test = paired_t(gains), "paired t-test"
     better, worse = (first.name, second.name) if lead > 0 else (second.name, first.name)
     if lead == 0:
         finding = f"{both} do equally well."
@@ -65,7 +75,17 @@ def _verdict(first: Entrant, second: Entrant) -> str:
         finding = f"{better} is better than {worse}, by more than chance."
     else:
         finding = f"{better} is ahead of {worse}, but the difference could be chance."
-    return f"{finding}\n{evidence}, {'p < 0.0001' if p < 1e-4 else f'p = {p:.2g}'})."
+    return f"{finding}\n{evidence} ({test}, {'p < 0.0001' if p < 1e-4 else f'p = {p:.2g}'})."
+
+
+def _independent_rows(folders: list[Path], rows: int) -> tuple[Array, Array]:
+    """Which test rows are new to all these runs, and the group number of each of those."""
+    new, groups = np.ones(rows, bool), np.arange(rows)
+    for folder in folders:
+        if (file := folder / "outputs.npz").exists():
+            outputs = read_arrays(file)
+            new, groups = new & outputs["test.new"], outputs.get("test.groups", groups)
+    return new, np.unique(groups[new], return_inverse=True)[1]
 
 
 def _settings(runs: list[Entrant]) -> TextTable | str:
@@ -100,5 +120,7 @@ def _scores(runs: list[Entrant]) -> TextTable:
                 rows.append(
                     [f"{about.title}, {part}", *(figure(metric, value) for value in values)]
                 )
+    if any(copies := [(run.report["test"] or {}).get("copies") for run in runs]):
+        rows.append(["Test rows that are not new", *map(cell_text, copies)])
     rows.append(["Seconds", *(f"{sum(run.report['seconds'].values()):.2f}" for run in runs)])
     return TextTable(["Score", *(run.name for run in runs)], rows)

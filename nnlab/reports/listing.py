@@ -34,6 +34,7 @@ def summary(entry: RunFolder) -> Summary:
     if report is None:
         return Summary(str(entry.folder), entry.status, when)
     metric, model = main_metric(report), report["config"]["model"]["type"]
+    test = report["test"] and report["test"].get("without_copies", report["test"])
     if "pretrained_model" in report.get("facts", ()):
         model = f"pretrained + {model}"
     return Summary(
@@ -44,7 +45,7 @@ def summary(entry: RunFolder) -> Summary:
         model + (" sweep" if "sweep" in report else ""),
         metric,
         report["validation"] and report["validation"][metric],
-        report["test"] and report["test"][metric],
+        test and test[metric],
         sum(report["seconds"].values()),
     )
 

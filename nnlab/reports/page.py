@@ -70,7 +70,7 @@ def _headlines(report: Report) -> Iterator[tuple[str, str, str]]:
     metric, test = summary.main_metric(report), report["test"] or {}
     name = summary.in_sentence(metric)
     cards = {
-        f"test {name} without copies": test.get("without_copies"),
+        f"test {name}, new rows": test.get("without_copies"),
         f"test {name}": test,
         f"baseline {name}": report.get("baseline"),
         f"validation {name}": report["validation"],

@@ -47,7 +47,7 @@ def headline(scores: Scores) -> str | None:
     if "set" in main:
         name = f"{main['set'].title()} {in_sentence(metric)}"
     if main.get("set") == "test" and "copies" in scores["test"]:
-        name += " without the copies of training rows"
+        name += " on the new rows"
     return cell_text(
         f"{name}: {figure(metric, main['score'])}, {VERDICTS[main['verdict']]} the baseline's "
         f"{figure(metric, main['baseline'])} (always {answer})."
@@ -82,9 +82,13 @@ def run_scores_table(report: Report) -> TextTable:
     if report["refitted"] and folds:
         remarks.append("The model was refitted on all training rows.")
     if copies := (report["test"] or {}).get("copies"):
-        sets["Without copies"] = report["test"]["without_copies"]
+        sets["Test, new rows"] = report["test"]["without_copies"]
+        group = f", or share their {group}" if (group := report["data"].get("group")) else ""
         remarks.append(
-            f"{copies:,} of the test rows are copies of training rows, and say nothing about new "
-            "data; data.test chooses others."
+            f"{copies:,} of the test rows are copies of training rows{group}, and say little about "
+            "new data; data.test chooses others."
         )
+    for name in ("validation", "test"):
+        if (report[name] or {}).get("roc_auc", 0) is None:
+            remarks.append(f"The {name} rows are all of one class, and say nothing of the others.")
     return scores_table(sets | {"Baseline": report.get("baseline")}, " ".join(remarks))

@@ -45,7 +45,8 @@ def calibrate(scores: Array, truth: Array, shares: Array) -> Calibration:
     mean = scores.mean(axis=0)
     spread = max(float((scores - mean).std()), 1e-6 * float(np.abs(mean).max())) or 1.0
     # As in Platt's method, one more row of unknown class keeps flawless scores short of certainty.
-    doubt = 1 / (len(truth) + 1)
+    # Rows that are all of one class show nothing, and leave the class shares.
+    doubt = 1 / (len(truth) + 1) if np.ptp(truth) else 1.0
     targets = np.tile(doubt * shares, (len(truth), 1))
     targets[np.arange(len(truth)), truth] += 1 - doubt
     # The biases may freely follow the scores' means or the class shares, but a class with few

@@ -47,7 +47,8 @@ def verdict(model: Scored, rival: Scored, metric: str) -> str:
     groups = np.arange(len(model)) if model.groups is None else model.groups
     group = np.unique(groups, return_inverse=True)[1]
     block = np.random.default_rng(0).permutation(group.max() + 1)[group] % BLOCKS
-    if not (others := int(block.max())):
+    one_class = model.are_classes and not np.ptp(model.truth)  # a constant answer can be perfect
+    if one_class or not (others := int(block.max())):
         return "unclear"
     leads = [lead(np.flatnonzero(block != left_out)) for left_out in range(others + 1)]
     return "better" if whole > 2 * math.sqrt(others * np.var(leads)) else "unclear"

@@ -1,5 +1,7 @@
 """The one score by which a sweep ranks its trials."""
 
+import numpy as np
+
 from nnlab.config.schema import Config
 from nnlab.core.answers import Answers
 from nnlab.core.errors import InputError
@@ -25,6 +27,12 @@ class Judge:
             raise InputError(
                 f"{plan.draft.origin}: sweep.metric is {given}, but the task is {task}. "
                 f"Choose one of {', '.join(fitting)}."
+            )
+        if classes and not np.ptp(self.pool.truth):
+            raise InputError(
+                f"{plan.draft.origin}: the validation rows are all of class "
+                f"{self.layout.classes[self.pool.truth[0]]}, so they cannot rank trials. Hold out "
+                "more with validation.folds, set data.time: none, or add rows of the other classes."
             )
         # Left to its own decision, a model that ranks rare rows well may still never name one.
         self.balances = bool(lopsided) and classes == 2 and given in ("auto", "balanced_accuracy")

@@ -45,10 +45,10 @@ def test_signs_tell_rows_apart_but_not_zeros_or_gaps():
 )
 def test_a_few_discrete_columns_repeat_by_nature(x):
     assert with_copies(x.astype(float), None) is None
-    assert not copied_from(x, x).any()
+    assert not copied_from(x[::2], x[1::2]).any()
 
 
-@pytest.mark.parametrize("levels", [(2,) * 10, (10, 10, 10)])
+@pytest.mark.parametrize("levels", [(2,) * 7, (2,) * 10, (10, 10, 10)])
 def test_discrete_rows_that_repeat_more_than_by_chance_are_copies(levels):
     x = RANDOM.integers(0, levels, (100, len(levels))).astype(float).repeat(3, axis=0)
     assert (np.ptp(with_copies(x, None).reshape(100, 3), axis=1) == 0).all()

@@ -4,10 +4,16 @@ import math
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import ttest_rel
 
 import nnlab
+from nnlab.config.data import Data
+from nnlab.data.loading import load_dataset
+from nnlab.reports.comparison import comparison
+from nnlab.reports.listing import summaries
 
 CASES = 150  # independent labels; a case may have several rows
 
@@ -31,7 +37,7 @@ def noise_files(draw):
         table = pd.concat([table, table.sample(frac=0.5, random_state=0)])
     if draw(st.booleans()):
         table = table.sort_values("label", kind="stable")
-    if step := draw(st.sampled_from([0, 1, 3])):
+    if step := draw(st.sampled_from([0, 1, 3, 19])):
         counter = draw(st.integers(0, 5000)) + np.cumsum(random.integers(1, step + 1, len(table)))
         table.insert(draw(st.integers(0, 2)), draw(st.sampled_from(["Nr", "q", "seq"])), counter)
     if draw(st.booleans()):
@@ -54,3 +60,64 @@ def test_noise_scores_as_chance_does(tmp_path_factory, file, validation):
         error = 0.55 / math.sqrt(CASES * share)  # above 0.5, as cases differ in their rows
         assert report[part]["accuracy"] < 0.5 + 3.3 * error
     assert report["train"]["accuracy"] > 0.75
+
+
+def subjects(seed, count=40, rows=10):
+    random, subject = np.random.default_rng(seed), np.arange(count).repeat(rows)
+    x = random.normal(size=(count, 4))[subject] + 0.05 * random.normal(size=(len(subject), 4))
+    labels = np.where(random.permutation(count) % 2, "fern", "moss")[subject]
+    return pd.DataFrame(x).add_prefix("v").assign(subject=subject, label=labels)
+
+
+@pytest.mark.parametrize(
+    ("columns", "group"),
+    [
+        *(({name: lambda n: n}, name) for name in ("USUBJID", "patid", "PATNO", "case_no")),
+        ({"subject_id": lambda n: 1 + n / 100}, "subject_id"),
+        ({"sample": lambda n: [f"S{each:02}" for each in n]}, "sample"),
+        ({"lesion_id": lambda n: n, "image_id": lambda n: np.arange(400) // 2}, "lesion_id"),
+        ({"person_id": lambda n: np.arange(400) // 2, "family_id": lambda n: n}, "family_id"),
+    ],
+)
+def test_the_id_that_would_leak_is_the_group_and_no_id_is_an_input(columns, group):
+    table = subjects(0)
+    subject = table.pop("subject")
+    table = table.assign(**{name: spelt(subject) for name, spelt in columns.items()})
+    layout = load_dataset(Data(path=table, target="label"), 0).layout
+    assert (layout.group, layout.columns) == (group, ("v0", "v1", "v2", "v3"))
+
+
+def test_what_an_experimenter_varies_in_even_steps_is_no_counter():
+    flow = np.arange(100, 500, 10)
+    table = pd.DataFrame({"flow": flow, "noise": np.sin(flow), "y": flow / 7 + 3 * np.cos(flow)})
+    assert load_dataset(Data(path=table, target="y"), 0).layout.columns == ("flow", "noise")
+    ranked = table.assign(y=np.sort(table["noise"]), noise=np.cos(flow))
+    assert load_dataset(Data(path=ranked, target="y"), 0).layout.columns == ("noise",)
+
+
+def test_subjects_of_a_given_test_set_that_training_knows_count_nowhere(tmp_path):
+    table = subjects(1, count=80)
+    known = table["subject"] < 50
+    data = {"path": table[known][::2], "test": table[1::2]}
+    runs = [
+        nnlab.train({"data": data, "model": model}, out=tmp_path) for model in ("svm", "linear")
+    ]
+    test, headline = runs[0].report["test"], runs[0].report["headline"]
+    assert (test["copies"], test["without_copies"]["n"]) == (250, 150)
+    assert headline["verdict"] != "better"
+    assert summaries(tmp_path)[1].test == headline["score"] < test["accuracy"]
+    verdict = comparison([run.path for run in runs])[-1]
+    new = table[~known][1::2]
+    right = [(run.predict(new) == new["label"]).groupby(new["subject"]).sum() for run in runs]
+    assert "Of 150 test rows" in verdict
+    assert f"over 30 groups, p = {ttest_rel(*right).pvalue:.2g})" in verdict
+
+
+def test_held_out_rows_of_one_class_rank_nothing_and_leave_the_class_shares(tmp_path):
+    x = np.random.default_rng(0).normal(size=(100, 3))
+    config = {"data": {"x": x, "y": np.arange(100) < 1, "test": "none"}, "model": "linear"}
+    with pytest.raises(nnlab.InputError, match="all of class False"):
+        nnlab.sweep(config | {"sweep": {"space": {"model.ridge": [1, 2]}}}, out=tmp_path)
+    run = nnlab.train(config, out=tmp_path)
+    assert run.probabilities(x)[:, 1].mean() == pytest.approx(0.01, rel=0.1)
+    assert "validation rows are all of one class" in (run.path / "report.md").read_text()
