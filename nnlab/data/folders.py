@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median_low
@@ -20,31 +20,33 @@ from nnlab.data.readers import pictures
 from nnlab.data.table import Table, text_column
 
 LONGEST_SIDE = 64  # by default, larger pictures are shrunk to this
-_SETS = re.compile(r"(?:\w+[_ -])?(train|test|val)(?:ing|id|idation)?(?:[_ -]?(?:set|data))?")
+_SETS = re.compile(
+    r"(?:.*?[\W_])??(train|test|val)(?:ing|id|idation)?"
+    r"(?:(?:data|set|image|img|pic|picture|photo|file)s?)*(?:[\W_\d].*)?"
+)
+Steps = dict[str, list[str]]  # for each file, the folders that lead to it
 
 
 def read_training_folder(root: Path, shape: Shape | None, progress: Progress) -> Parts:
     files, others = _walk(root)
     sets = _sets(root, files)
     notes = []
-    if "train" not in sets:
-        sets = {"train": sets[""]} if "" in sets else sets
-    if "train" not in sets or not any(sets["train"].values()):
+    train = _labelled(sets.get("train") or sets.get("", {}))
+    if not train:
         raise InputError(
-            f"{root} has no subfolders of pictures. Put each class's pictures in a subfolder of "
-            "its own, or name a data file."
+            f"{root} has no subfolders of pictures that are clearly classes. Put each class's "
+            "pictures in one subfolder of its own, perhaps inside train and test, or name a data "
+            "file."
         )
-    if "val" in sets:
-        notes.append(
-            f"Its validation folder gives {'training' if 'test' in sets else 'test'} rows."
-        )
-        sets.setdefault("train" if "test" in sets else "test", {}).update(sets.pop("val"))
-    train, test = (
-        {file: label for file, label in sets.get(which, {}).items() if label}
-        for which in ("train", "test")
-    )
+    test, val = (_labelled(sets.get(which, {}), train.values()) for which in ("test", "val"))
+    if val:
+        notes.append(f"Its validation folder gives {'training' if test else 'test'} rows.")
+        (train if test else test).update(val)
     if unused := [file for file in files if file not in train and file not in test]:
-        notes.append(f"In no class's folder, and so left out: {_listed(unused, root)}.")
+        notes.append(
+            f"In no class's own folder, and so left out: {_listed(unused, root)}. "
+            "For pictures without labels, use nnlab predict after training."
+        )
     if others:
         notes.append(f"Passed over, as hidden or no pictures: {_listed(others, root)}.")
     if shape is None:
@@ -77,9 +79,10 @@ def read_new_pictures(paths: Sequence[Path], layout: Layout, progress: Progress)
             raise InputError(f"{path} holds no pictures.")
         sets = _sets(path, files)
         chosen = next(sets[which] for which in ("test", "val", "train", "") if which in sets)
-        labelled += chosen.items()
-        if len(chosen) < len(files):
-            notes.append(f"Only the pictures in {os.path.commonpath(list(chosen))} are taken.")
+        labels = _labelled(chosen, map(str, layout.classes + layout.class_names))
+        labelled += ((file, labels.get(file, "")) for file in chosen)
+        if unused := [file for file in files if file not in chosen]:
+            notes.append(f"In another set or a copy, and so left out: {_listed(unused, path)}.")
         if others:
             notes.append(f"Passed over, as hidden or no pictures: {_listed(others, path)}.")
     x, y = _part(labelled, str(paths[0]), layout.image, progress, exact=layout.look is None)
@@ -112,17 +115,56 @@ def _refuse(error: OSError) -> None:
 def _sets(root: Path, files: list[str]) -> dict[str, dict[str, str]]:
     """For each of train, val and test (or "" for all), its files and their classes, if any."""
     steps = {file: file[len(str(root)) + 1 :].split(os.sep)[:-1] for file in files}  # noqa: PTH206
-    tops = {own[0] for own in steps.values() if own}
+    steps = _unwrapped(steps)
+    tops = _folders(steps)
     named = {top: match[1] for top in tops if (match := _SETS.fullmatch(folded(top)))}
     # Among classes, "train" is a vehicle.
-    has_classes = any(len(own) > 1 and own[0] in named for own in steps.values())
-    if not (has_classes or (len(named) == len(tops) > 1)):
-        return {"": {file: own[0] if own else "" for file, own in steps.items()}}
+    plain = [top for top in tops if top not in named and "" in tops[top]]
+    has_classes = len(plain) < 3 and any(tops[top] - {""} for top in named)
+    if not (has_classes or (len(named) == len(tops) and len(set(named.values())) > 1)):
+        return {"": _classes(steps)}
     sets: dict[str, dict[str, str]] = {}
-    for file, own in steps.items():
-        if own and own[0] in named:
-            sets.setdefault(named[own[0]], {})[file] = own[1] if len(own) > 1 else ""
+    for top in sorted(named):
+        inside = {file: own[1:] for file, own in steps.items() if own[:1] == [top]}
+        sets.setdefault(named[top], {}).update(_classes(_unwrapped(inside)))
     return sets
+
+
+def _folders(steps: Steps) -> dict[str, set[str]]:
+    """The top folders, each with its subfolders, and "" if it has pictures of its own."""
+    tops: dict[str, set[str]] = {}
+    for own in filter(None, steps.values()):
+        tops.setdefault(own[0], set()).add(own[1] if len(own) > 1 else "")
+    return tops
+
+
+def _unwrapped(steps: Steps) -> Steps:
+    """Without what archives add: a folder around everything, or a second copy inside the first."""
+    tops = _folders(steps)
+    copies = {top for top, inner in tops.items() if len(inner) > 1 and inner <= tops.keys() - {top}}
+    if 0 < len(copies) < len(tops):
+        return _unwrapped({file: own for file, own in steps.items() if not copies & {*own[:1]}})
+    if len(tops) == 1 and all(len(inner) > 2 or "" not in inner for inner in tops.values()):
+        return _unwrapped({file: own[1:] for file, own in steps.items()})
+    return steps
+
+
+def _classes(steps: Steps) -> dict[str, str]:
+    """Each file's top folder. In a/cat, a/dog, b/cat and b/dog, either level may be the classes."""
+    inner = [names - {""} for names in _folders(steps).values()]
+    unclear = (
+        len(inner) > 1
+        and all(names == inner[0] for names in inner)
+        and sum(not _SETS.fullmatch(folded(name)) for name in inner[0]) > 1
+    )
+    return {file: own[0] if own and not unclear else "" for file, own in steps.items()}
+
+
+def _labelled(files: dict[str, str], classes: Iterable[str] = ()) -> dict[str, str]:
+    """Those with a class. A lone folder that is none of the `classes`, as test/unknown, is none."""
+    labelled = {file: label for file, label in files.items() if label}
+    given, known = ({folded(name) for name in set(names)} for names in (labelled.values(), classes))
+    return {} if known and len(given) == 1 and not given <= known else labelled
 
 
 def _listed(files: list[str], root: Path) -> str:
