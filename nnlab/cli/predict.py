@@ -67,9 +67,8 @@ def predict(
         columns |= dict(zip(names, opened.probabilities_of(predicted).T.tolist(), strict=True))
     if clash := columns.keys() & rows.kept.keys():
         raise InputError(f"--keep {min(clash)} would repeat a column's name. Rename it in DATA.")
-    columns = {
-        name: rows.spread(np.array(cells, object), None).tolist()
-        for name, cells in (rows.kept | columns).items()
+    columns = rows.kept | {
+        name: rows.spread(np.array(cells, object), None).tolist() for name, cells in columns.items()
     }
     if out:
         save(out, columns_csv(columns))

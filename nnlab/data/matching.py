@@ -3,13 +3,14 @@
 import logging
 import re
 from dataclasses import replace
+from statistics import median_low
 
 import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Layout, Rows
 from nnlab.core.errors import InputError
-from nnlab.data.cells import listing
+from nnlab.data.cells import as_number, listing
 from nnlab.data.columns import converted, encoded, inputs_of
 from nnlab.data.identifiers import group_numbers, row_labels
 from nnlab.data.images import flattened
@@ -53,6 +54,7 @@ def _named_like(x: Table, layout: Layout) -> Table:
     if x.names and described:
         unnamed = not layout.columns or all(re.fullmatch(r"V\d+", each.name) for each in described)
         if not unnamed or None not in x.look_up([column.name for column in inputs]):
+            _check_repeats(x, layout)
             return x
     width = len(inputs) or layout.width
     if x.names and x.width > width:  # the model knows no names, so these can only be extras
@@ -63,6 +65,20 @@ def _named_like(x: Table, layout: Layout) -> Table:
                 x, names=(*names[:target], (*layout.targets, "label")[0], *names[target:])
             )
     return replace(x, names=_by_position(x, layout))
+
+
+def _check_repeats(x: Table, layout: Layout) -> None:
+    """Refuse a second, different column of an input's name, which the reader calls `name.1`."""
+    known = x.look_up([column.name for column in layout.described])
+    pairs = zip(known, layout.described, strict=True)
+    used = {x.name(place): place for place, each in pairs if place is not None and each.is_input}
+    for place in sorted(set(range(x.width)) - set(known)):
+        name, _, number = x.name(place).rpartition(".")
+        if number == "1" and name in used and x.cells(place) != x.cells(used[name]):
+            raise InputError(
+                f"{x.source}: columns {used[name] + 1} and {place + 1} differ, and either may be "
+                f"{name}. Remove or rename the one that is not."
+            )
 
 
 def _by_position(x: Table, layout: Layout) -> tuple[str, ...]:
@@ -111,13 +127,21 @@ def _check_values(plain: Table, x: Table, inputs: list[Column]) -> None:
                 )
             log.warning(f"{x.place(0, place)}: the value is missing, and is filled in.")
     for place, column in enumerate(inputs):
-        if column.unit == "%" and place not in x.levels:
-            values = np.nan_to_num(plain.values[:, place])
-            if 0 < np.abs(values).max() <= 1:
-                raise InputError(
-                    f"{x.source}: column {column.name} may hold fractions or percentages. "
-                    "Write them with %, as the training rows do."
-                )
+        _check_percentages(x, place, column)
+
+
+def _check_percentages(x: Table, place: int, column: Column) -> None:
+    """Without its sign, 50% may be 50 or 0.5. A workbook stores 0.5, whichever it shows."""
+    if column.unit != "%":
+        return
+    words = x.distinct(place)[0]
+    sizes = [abs(number) for number in map(as_number, words) if number and number == number]
+    is_sheet, signed = x.all_text and x.unit == "row", any("%" in str(word) for word in words)
+    if sizes and (is_sheet or (not signed and median_low(sizes) <= 1)):
+        raise InputError(
+            f"{x.source}: column {column.name} may hold fractions or percentages. Write them "
+            f"with %, as the training rows do{', and save the sheet as CSV' if is_sheet else ''}."
+        )
 
 
 def rows_like(part: Part, layout: Layout, notes: list[str]) -> Rows:
@@ -134,6 +158,8 @@ def rows_like(part: Part, layout: Layout, notes: list[str]) -> Rows:
     x, y = with_labels(x, y, notes)
     group, time = (x.look_up([name])[0] if name else None for name in (layout.group, layout.time))
     described = {column.name: column for column in layout.described}
+    for place, name in enumerate(layout.targets[: y.width]):
+        _check_percentages(y, place, described.get(name, Column(name)))
     return Rows(
         inputs_like(x, layout),
         *encode_targets(y, layout),

@@ -22,7 +22,7 @@ log = logging.getLogger("nnlab")
 class NewRows(NamedTuple):
     x: Array  # like `Rows.x`
     is_data: Array  # for each row that was given: a blank row or a total is not in `x`
-    kept: dict[str, list[Label | None]]  # for each row of `x`: its file, and the columns asked for
+    kept: dict[str, list[Label | None]]  # for each row given: its file, and the columns asked for
 
     def spread(self, results: Array, filling: float | None = np.nan) -> Array:
         """From one result for each row of `x` to one for each row that was given."""
@@ -49,17 +49,18 @@ def read_new_rows(
     if lines:
         log.warning(f"{table.source}: an empty line is no row (line {listing(lines, 5)}).")
     if skipped := sorted(table.skipped.keys() - set(lines)):
-        is_data = np.isin(np.union1d(places, skipped), places)
+        places = np.union1d(places, skipped)
+        is_data = np.isin(places, table.row_places)
         log.warning(
             f"{table.source}: a row that is blank, or is no data, gets an empty prediction "
             f"({table.unit} {listing(skipped, 5)})."
         )
     columns = {"file": places.tolist()} if table.unit == "file" else {}
     if wanted := tuple(name for name in keep if name not in columns):
-        table.find(wanted)
         spelt = open_new(source, layout, silent, wanted).x
-        spelt = spelt.rows(np.flatnonzero(np.isin(spelt.row_places, places)))
-        columns |= {spelt.name(column): spelt.cells(column) for column in spelt.find(wanted)}
+        for column in spelt.find(wanted):
+            cells = dict(zip(spelt.row_places.tolist(), spelt.cells(column), strict=True))
+            columns[spelt.name(column)] = list(map(cells.get, places.tolist()))
     return NewRows(inputs_like(table, layout), is_data, columns)
 
 

@@ -1,6 +1,7 @@
 """From the `data` section, or from what is given to a trained model, to tables."""
 
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,8 @@ from nnlab.core.dataset import Layout
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress
 from nnlab.data.catalogue import SUFFIXES, locate, set_name
-from nnlab.data.identifiers import row_labels
+from nnlab.data.cells import bare
+from nnlab.data.keys import lined_up
 from nnlab.data.parts import Part, Parts, find_parts, paired
 from nnlab.data.readers import read_file
 from nnlab.data.readers.arrays import from_python
@@ -61,7 +63,8 @@ def open_data(settings: Data, progress: Progress) -> tuple[str, Parts]:
 
 def _table(key: str, given: str | InMemory, hints: Hints) -> Table:
     if isinstance(given, InMemory):
-        return from_python(given.value, "data" if key == "path" else f"data.{key}")
+        value = _with_index_for(given.value, ()) if key.startswith("y") else given.value
+        return from_python(value, "data" if key == "path" else f"data.{key}")
     if not os.path.isfile(given):  # noqa: PTH113 - unlike Path's, it never raises
         raise InputError(
             f"data.{key}: there is no file {given}. If it names an object in a file, give that "
@@ -82,27 +85,21 @@ def _ready(part: Part | None, hints: Hints) -> Part | None:
         x, y = x.with_gaps(hints.missing), None if y is None else y.with_gaps(hints.missing)
     if hints.decimal:
         x = replace(x, decimal=hints.decimal, decimal_is_sure=True)
-    return Part(x, y if y is None or y.width == 1 else _lined_up(y, x))
+    return Part(x, y) if y is None or y.width == 1 else lined_up(x, y, hints.labels)
 
 
-def _lined_up(y: Table, x: Table) -> Table:
-    """Labels beside ids follow the inputs that have the same ids."""
-    ids = row_labels(y)
-    for own, shared in zip(ids, x.look_up([y.name(column) for column in ids]), strict=True):
-        if shared is not None:
-            rows = {str(cell): row for row, cell in enumerate(y.cells(own))}
-            order = [rows.get(str(cell)) for cell in x.cells(shared)]
-            if None in order:
-                place = x.place(order.index(None), shared)
-                raise InputError(f"{place}: {y.source} has no row with this value. Add its label.")
-            return y.rows(np.array(order)).without(ids)
-    return y.without(ids) if len(ids) < y.width else y
+def _with_index_for(given: Any, wanted: Collection[str]) -> Any:
+    """A data frame whose index keeps only the wanted names, and so gives no other columns."""
+    if not hasattr(given, "iloc") or not any(given.index.names):
+        return given
+    known = set(map(bare, wanted))
+    return given.rename_axis([n if bare(str(n)) in known else None for n in given.index.names])
 
 
 def open_new(source: Any, layout: Layout, progress: Progress, keep: tuple[str, ...] = ()) -> Part:
     """Rows for a trained model. A file or folder gives its test set if it has one.
 
-    With columns to `keep`, it is read for their spelling alone, in which NA is no gap.
+    With columns to `keep`, it is read for their spelling alone: NA is no gap, and a total a row.
     """
     categories = [column for column in layout.described if column.role == "category"]
     hints = Hints(
@@ -111,6 +108,7 @@ def open_new(source: Any, layout: Layout, progress: Progress, keep: tuple[str, .
         spelt=(*keep, *(column.name for column in categories)),
         labels=(*layout.targets, *USUAL_NAMES),
         missing=() if keep else layout.missing,
+        every_row=bool(keep),
     )
     if paths := picture_paths(source):
         from nnlab.data.folders import read_new_pictures
@@ -120,7 +118,9 @@ def open_new(source: Any, layout: Layout, progress: Progress, keep: tuple[str, .
         parts = find_parts(read_file(path := locate(source), hints), path, {})
         part = _ready(parts.test or parts.train, hints)
     else:
-        part = _ready(Part(from_python(_as_rows(source, layout), "The input"), None), hints)
+        wanted = [*keep, *(column.name for column in layout.described)]
+        rows = _as_rows(_with_index_for(source, wanted), layout)
+        part = _ready(Part(from_python(rows, "The input"), None), hints)
     assert part is not None
     return part
 

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.data.readers.hints import Hints
 from nnlab.data.readers.packing import check_size
 from nnlab.data.table import Objects, Table, date_column, side_by_side, text_column, unique_names
+
+_EXACT = 2**53  # a float holds every whole number up to this
 
 
 def from_python(given: Any, source: str) -> Table:
@@ -40,8 +43,8 @@ def as_table(given: Any) -> Table:
     if values.dtype.kind == "b":
         logical = values.shape[1:] == (1,)
         return Table(values.view(np.uint8), levels={0: (False, True)} if logical else {})
-    if values.shape[1:] == (1,) and values.dtype.kind in "iu" and values.max(initial=0) > 2**53:
-        return text_column(values[:, 0].tolist())  # codes that a float would merge
+    if values.shape[1:] == (1,) and _has_long_codes(values):
+        return text_column(values[:, 0].tolist())
     if values.dtype.kind in "iuf":
         return Table(values)
     if values.dtype.kind == "M":
@@ -51,11 +54,18 @@ def as_table(given: Any) -> Table:
     return side_by_side([_cells(column.tolist()) for column in values.T])
 
 
+def _has_long_codes(values: Array) -> bool:
+    """Whole numbers that a float would round."""
+    return values.dtype.kind in "iu" and bool(
+        values.max(initial=0) > _EXACT or values.min(initial=0) < -_EXACT
+    )
+
+
 def _cells(cells: list[Any]) -> Table:
     present = [None if cell is None or cell != cell else cell for cell in cells]
     kinds = {type(cell) for cell in present} - {type(None)}
     _check_single(kinds)
-    if kinds == {bool}:
+    if kinds == {bool} or (kinds == {int} and max(abs(cell or 0) for cell in present) > _EXACT):
         return text_column(present)
     if all(issubclass(kind, int | float | np.number) for kind in kinds):
         return Table(np.array(present, np.float64)[:, None])
@@ -85,10 +95,15 @@ def _series(series: Any) -> Table:
 
 
 def _frame(frame: Any) -> Table:
+    if index := [name for name in frame.index.names if name and name not in frame.columns]:
+        frame = frame.reset_index(index)
     numbered = list(frame.columns) == list(range(frame.shape[1]))
     names = unique_names(map(str, frame.columns))
     if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes):
-        return Table(frame.to_numpy(), () if numbered else names)
+        values = frame.to_numpy()
+        wide = values.dtype == np.float64 and any(dtype.kind != "f" for dtype in frame.dtypes)
+        if not (wide and (np.abs(values) >= _EXACT).any()):
+            return Table(values, () if numbered else names)
     parts = [_series(column) for _, column in frame.items()]
     return side_by_side(parts, () if numbered else names)
 

@@ -29,6 +29,7 @@ class Frame(NamedTuple):
     names: Row  # none without a header
     sample: list[Row]  # the first of the rows
     notes: tuple[str, ...] = ()
+    units_line: int | None = None  # a row below the header that holds no data
 
 
 def is_blank(row: Row) -> bool:
@@ -63,17 +64,18 @@ def find_frame(records: Sequence[CellRow], hints: Hints, *, quoted: bool = False
     width = max(_extent(row) for row in rows if len(row) == length)
     start, has_header = _start(rows, width, hints)
     if not has_header:
-        return Frame(records[start - 1].last_line + 1 if start else 1, width, [], rows[start:])
+        above = records[start - 1].last_line if start else 0
+        notes = (f"Down to line {above}, the file holds a title, not rows.",) if above else ()
+        return Frame(above + 1, width, [], rows[start:], notes)
     header, body = _uncommented(rows[start], width), rows[start + 1 :]
-    names, notes = header[: _extent(header)], []
+    names = header[: _extent(header)]
     if body and len(header) == width - 1 and _are_row_names(body, quoted):
         names = ["", *names]  # R's write.table gives the row names no heading
     else:
         names += [""] * (min(width, len(header)) - len(names))
-    if _are_units(body):
-        start, body = start + 1, body[1:]
-        notes.append(f"Line {records[start].line} is left out: it holds units or more headings.")
-    return Frame(records[start].last_line + 1, len(names), names, body, tuple(notes))
+    units_line = records[start + 1].line if _are_units(body, hints) else None
+    sample = body[1:] if units_line and not hints.every_row else body
+    return Frame(records[start].last_line + 1, len(names), names, sample, units_line=units_line)
 
 
 def _extent(row: Row) -> int:
@@ -109,7 +111,10 @@ def _start(rows: list[Row], width: int, hints: Hints) -> tuple[int, bool]:
 def _below_titles(rows: list[Row], width: int, hints: Hints) -> tuple[int, bool]:
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:MOST_TITLES]]
     enough = max(width - 1, min(width, 2))
-    full = next((place for place, count in enumerate(filled) if count >= enough), 0)
+    # Row names have no heading, so `,label` is as full as a header of two columns gets.
+    over_row_names = width == 2 and len(rows[0]) == 2 and not rows[0][0]
+    fulls = (place for place, count in enumerate(filled) if count >= enough)
+    full = 0 if over_row_names else next(fulls, 0)
     below = rows[full + 1 :]
     # A title with separators in it, or a row of group names, has the header below it.
     partial = len(rows[full]) > width or len(set(rows[full]) - {""}) < width
@@ -119,6 +124,8 @@ def _below_titles(rows: list[Row], width: int, hints: Hints) -> tuple[int, bool]
     if _is_header(rows[full], rows[full + 1 :], hints):
         return full, True
     for place, row in enumerate(rows[:full]):  # the first row may have gaps, or be cut short
+        if hints.names and len(row) >= width and filled[place] == 1:
+            return place, False  # a row to predict, of which only the name is known
         has_numbers = is_value(row[0]) and (filled[place] > 1 or len(row) == 1)
         if has_numbers or (
             len(row) >= width and (filled[place] > 1 or is_value(max(row, key=len)))
@@ -187,9 +194,9 @@ def _are_row_names(body: list[Row], quoted: bool) -> bool:
     return len(first) == len(body) and not measured
 
 
-def _are_units(body: list[Row]) -> bool:
+def _are_units(body: list[Row], hints: Hints) -> bool:
     """Whether the first row has no value or category, and has words where numbers follow."""
-    if len(body) < 3 or len(body[0]) < 2:
+    if len(body) < 3 or len(body[0]) < 2 or set(body[0]) & set(hints.levels):
         return False
     first, rest = body[0], [row for row in body[1:200] if len(row) == len(body[0])]
     words = [(k, cell.strip()) for k, cell in enumerate(first) if not is_gap(cell)]

@@ -14,6 +14,7 @@ class Hints:
     labels: tuple[str, ...] = ()  # columns that keep it if they have few enough values for classes
     missing: tuple[str, ...] | None = None  # in place of the usual spellings
     decimal: str = ""  # the decimal mark, if the config names it
+    every_row: bool = False  # whether units, totals and notes stay, as rows
 
     @cached_property
     def bare_names(self) -> frozenset[str]:

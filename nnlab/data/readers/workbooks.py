@@ -65,6 +65,8 @@ def _spelt(cell: Any) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, float):
+        if cell.is_integer() and abs(cell) <= 2**53:  # an id may have 16 digits
+            return f"{cell:.0f}"
         text = f"{cell:.15g}"  # as Excel shows it
         # A typed 1.071 is not in doubt, as a written one may be.
         return text + "0" if text[-4:-3] == "." and text[-3:].isdigit() else text
