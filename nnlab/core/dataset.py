@@ -26,6 +26,10 @@ class Column(Saved, tag="column"):
     calendar: tuple[str, ...] = ()  # of a date: which of month, weekday and hour are inputs too
     gaps: float = 0.0  # the share of the training rows that have no value; 1 if unknown
     takes_dates: bool = False  # whether a date counts as its number in R, as it did in format 1
+    thousands: str = ""  # the mark that parted its thousands, if it had one
+    clock: bool = False  # whether its numbers are hours, written as times of day
+    year_first: bool = False  # whether 21-01-06 is in 2021
+    first_year: int | None = None  # of the hundred that two-digit years stand for, if it had any
 
     @property
     def is_input(self) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Label, Role
 from nnlab.core.errors import InputError
+from nnlab.data import clocks
 from nnlab.data.cells import as_number, is_gap
 from nnlab.data.table import Table
 
@@ -26,6 +27,10 @@ _STYLES = {  # by decimal mark
     mark: re.compile(rf"(?:{_WHOLE.replace('T', f'[{other}]')})(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?")
     for mark, other in (".,", ",.")
 }
+# Where letter case tells milli from mega, and bits from bytes.
+_CASED = re.compile(
+    r"(?i)(m)(?:[wvajnglmstωb]|wh|ah|va|pa|hz|ev|bq|sv|gy|ohm|bps)?(?:/.*)?|[kgt]i?b(?:ps|/s)?"
+)
 _TYPOGRAPHY = str.maketrans("−’", "-'")  # noqa: RUF001
 
 
@@ -68,8 +73,14 @@ def decimal_marks(quantities: Iterable[Quantity | None]) -> set[str]:
 
 
 def unit_key(unit: str) -> str:
-    """The same for `Days` and `day`."""
-    return unit.casefold().removesuffix("s") if len(unit) > 2 else unit.casefold()
+    """The same for `Days` and `day`, or `Kg` and `kg`, but not for `mW` and `MW`."""
+    key = unit.casefold().removesuffix("s") if len(unit) > 2 else unit.casefold()
+    return key + "".join(re.findall("^[mM]|[bB]", unit)) if _CASED.fullmatch(unit) else key
+
+
+def is_gap_in(word: Label, unit: str) -> bool:
+    """As `null bhp` is, or the unit alone. Not so for money: accountants write zero as `- €`."""
+    return is_gap(word if re.fullmatch(_CURRENCY, unit) else str(word).removesuffix(unit))
 
 
 def describe_numbers(table: Table, column: int, role: Role) -> Column:
@@ -77,15 +88,61 @@ def describe_numbers(table: Table, column: int, role: Role) -> Column:
     decimal = table.decimal if table.decimal_is_sure else ""
     if column not in table.levels:
         return Column(table.name(column), role, decimal=decimal)
-    quantities = [quantity(word) for word in some(table.distinct(column)[0]) if not is_gap(word)]
+    words = [word for word in some(table.distinct(column)[0]) if not is_gap(word)]
+    if clocks.are_times(words, table.name(column)):
+        return Column(table.name(column), role, clock=True)
+    quantities = [quantity(word) for word in words]
     units = Counter(each.unit for each in quantities if each)
     marks = decimal_marks(quantities)
+    decimal = marks.pop() if len(marks) == 1 else decimal
+    other = {".": ",", ",": "."}.get(decimal, "")
+    grouped = other and any(re.search(rf"\d[{other}]\d{{3}}", str(word)) for word in words)
     return Column(
         table.name(column),
         role,
         unit=units.most_common(1)[0][0] if units else "",
-        decimal=marks.pop() if len(marks) == 1 else decimal,
+        decimal=decimal,
+        thousands=other if grouped else "",
     )
+
+
+def check_thousands(table: Table, column: int, described: Column) -> None:
+    """Refuses 950 beside 1.200 and 24.173, though the rest of the file makes them decimals."""
+    if column in table.levels:
+        cells = {word: each for word in some(table.distinct(column)[0]) if (each := quantity(word))}
+        doubtful = [word for word, each in cells.items() if each.in_doubt]
+        if decimal_marks(cells.values()) or not doubtful or table.decimal not in str(doubtful[0]):
+            return
+        numbers = np.array([each.values[table.decimal] for each in cells.values()])
+        is_money = re.fullmatch(_CURRENCY, described.unit)
+        if is_money or _look_grouped(numbers, 1 if described.unit else _fewest_whole(table)):
+            raise _doubt(table.place_of(doubtful[0], column), str(doubtful[0]))
+    elif table.all_text and table.values.dtype.kind == "f":
+        numbers = table.values[:, column]
+        if _look_grouped(numbers[:1000], _fewest_whole(table)) and _look_grouped(numbers, 1):
+            row = int((numbers % 1 > 0).argmax())
+            raise _doubt(
+                table.place(row, column), f"{numbers[row]:.3f}".replace(".", table.decimal)
+            )
+
+
+def _fewest_whole(table: Table) -> int:
+    """Where the file shows its decimal mark, one or two whole numbers may be codes, as 999 is."""
+    return 3 if table.decimal_is_sure else 1
+
+
+def _look_grouped(numbers: Array, fewest: int) -> bool:
+    """Whether all are from 1 to 999: with three decimals or, too often for chance, whole."""
+    sizes = abs(numbers[abs(numbers) > 0])
+    if not len(sizes) or sizes.min() < 1 or sizes.max() >= 1000:
+        return False
+    thousandths, large = sizes[sizes % 1 > 0] * 1000, sizes[sizes >= 100]
+    whole = large[large % 1 == 0]
+    if not len(thousandths) or len(set(whole)) < fewest or len(whole) < len(large) / 10:
+        return False
+    is_exact = abs(thousandths - thousandths.round()).max() < 1e-6
+    # 1.200 has lost its zeros by now, but had a file shown 1.2, its mark would be sure.
+    return bool(is_exact and (fewest == 1 or (thousandths.round() % 10 > 0).mean() > 0.7))
 
 
 def some(words: Sequence[Label], most: int = 1000) -> Sequence[Label]:
@@ -98,12 +155,16 @@ def read_numbers(table: Table, column: int, described: Column, remedy: str) -> A
     if column not in table.levels:
         return table.values[:, column].astype(np.float64)
     words, index = table.distinct(column)
-    if table.decimal == "." and "_" not in "".join(map(str, words)):  # Python reads 1_2 as 12
+    is_plain = table.decimal == "." and described.thousands != "."
+    if is_plain and "_" not in "".join(map(str, words)):  # Python reads 1_2 as 12
         with suppress(ValueError):
             return np.array([*words, np.nan], np.float64)[index]
     quantities = []
     for word in words:
-        each = quantity(word)
+        if described.clock and (hours := clocks.hours(word)) is not None:
+            each: Quantity | None = quantity(hours)
+        else:
+            each = quantity(word) or (quantity("") if is_gap_in(word, described.unit) else None)
         if each is None:
             raise InputError(f"{table.place_of(word, column)}: {word!r} is not a number. {remedy}")
         if each.unit and unit_key(each.unit) != unit_key(described.unit):
@@ -127,6 +188,8 @@ def _decimal_mark(
     if not doubtful:
         return table.decimal
     if not marks:
+        if described.thousands and all(described.thousands in word for word in doubtful):
+            return described.decimal
         if table.decimal_is_sure or all(table.decimal in word for word in doubtful):
             return table.decimal
         marks = {described.decimal} - {""}
@@ -138,8 +201,11 @@ def _decimal_mark(
     if len(marks) == 1:
         return marks.pop()
     word = next((word for word in doubtful if table.decimal not in word), doubtful[0])
-    raise InputError(
-        f"{table.place_of(word, column)}: {word!r} may or may not be thousands. Save the file with "
-        "one decimal mark and no thousands separators or, to train on it, set data.decimal to "
-        "point or comma."
+    raise _doubt(table.place_of(word, column), word)
+
+
+def _doubt(place: str, word: str) -> InputError:
+    return InputError(
+        f"{place}: {word!r} may or may not be thousands. Save the file with one decimal mark and "
+        "no thousands separators or, to train on it, set data.decimal to point or comma."
     )

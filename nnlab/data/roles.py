@@ -11,13 +11,20 @@ from nnlab.config.data import Data, names_in
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Label, Role, Task
 from nnlab.core.errors import InputError
-from nnlab.data import dates, identifiers
+from nnlab.data import clocks, dates, identifiers
 from nnlab.data.cells import is_gap, listing, spaced
 from nnlab.data.levels import are_too_many, check_spelling
-from nnlab.data.quantities import describe_numbers, quantity, read_numbers, some, unit_key
+from nnlab.data.quantities import (
+    check_thousands,
+    describe_numbers,
+    is_gap_in,
+    quantity,
+    read_numbers,
+    some,
+    unit_key,
+)
 from nnlab.data.table import Table
 
-_DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dteday"}
 _EVENTS = (
     "visit|order|sales?|transaction|invoice|purchase|obs(ervation)?|record(ed)?|event|"
     "measure(d|ment)|sampl(e|ing)|collection|report|trade|created|pickup|survey|admission|admit|"
@@ -37,8 +44,10 @@ def role_of(table: Table, column: int) -> Role:
         return "number"
     every, index = table.distinct(column)
     words = some(every)
-    if dates.are_dates(words):
+    if dates.are_dates(words, table.name(column)):
         return "date"
+    if clocks.are_times(words, table.name(column)):
+        return "number"
     if column not in table.factors and _are_numbers(words, index if len(every) <= 30 else None):
         return "number"
     return "identifier" if are_too_many(len(every), int((index >= 0).sum())) else "category"
@@ -52,6 +61,9 @@ def _are_numbers(words: Sequence[Label], index: Array | None) -> bool:
     quantities = {word: quantity(word) for word in words if not is_gap(word)}
     units = Counter(unit_key(each.unit) for each in quantities.values() if each)
     unit = max(units, key=units.__getitem__, default="")
+    if unit:
+        spelt = next(q.unit for q in quantities.values() if q and unit_key(q.unit) == unit)
+        quantities = {word: q for word, q in quantities.items() if not is_gap_in(word, spelt)}
     odd = [word for word, each in quantities.items() if not each or unit_key(each.unit) != unit]
     if not odd:
         return True
@@ -126,20 +138,22 @@ def remedy_for(column: Column) -> str:
 
 def _described(x: Table, column: int, role: Role, settings: Data) -> Column:
     if role in {"number", "target"}:
-        return describe_numbers(x, column, role)
+        numbers = describe_numbers(x, column, role)
+        if settings.decimal == "auto":
+            check_thousands(x, column, numbers)
+        return numbers
     described = Column(x.name(column), role)
     return _with_day_order(x, column, described, settings) if role == "date" else described
 
 
 def _with_day_order(x: Table, column: int, described: Column, settings: Data) -> Column:
-    shown = dates.day_comes_first(x, column)
     told = None if settings.dates == "auto" else settings.dates == "day_first"
-    return replace(described, day_first=told if shown is None else shown)
+    return dates.with_format(x, column, replace(described, day_first=told))
 
 
 def _numbered_dates(x: Table, roles: dict[int, Role], given: Collection[int]) -> list[int]:
     """Columns that are named as dates, and hold numbers that can be dates."""
-    named = (c for c, name in enumerate(x.names) if _DATE_WORDS.intersection(spaced(name).split()))
+    named = (c for c, name in enumerate(x.names) if dates.is_named_as_date(name))
     numeric = (c for c in named if c not in given and roles.get(c, "number") == "number")
     return [
         column
@@ -158,7 +172,7 @@ def _find_time(x: Table, columns: Sequence[Column]) -> int | None:
     for number, column in enumerate(columns):
         if column.role != "date" and not (column.role == "unused" and role_of(x, number) == "date"):
             continue
-        if re.search("birth|born|dob", name := spaced(column.name)):
+        if dates.is_named_as_birth(column.name):
             continue
         try:
             days = read_times(x, number, column)
@@ -167,7 +181,7 @@ def _find_time(x: Table, columns: Sequence[Column]) -> int | None:
         days = days[~np.isnan(days)]
         if len(days) < len(x) / 2 or len(np.unique(days)) < FEWEST_TIMES:
             continue
-        if _ROWS_DATE.fullmatch(name):
+        if _ROWS_DATE.fullmatch(spaced(column.name)):
             return number
         # A file of one series after another turns back at the start of each.
         steps = np.sign(np.diff(days))

@@ -1,5 +1,7 @@
 """R's objects as tables. One that is not data, or cannot be read, never hinders the others."""
 
+import sys
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -76,6 +78,8 @@ class _Converter:
         if {"dgCMatrix", "dgTMatrix", "dgeMatrix"} & set(classes):
             dense = self.counted(_dense(attributes))
             return Table(dense, self.column_names(attributes.get("Dimnames")))
+        if "POSIXlt" in classes:
+            return date_column(_from_fields(item.value))
         if kind not in {"LGL", "INT", "REAL", "RAW", "STR"}:
             raise InputError(f"not data ({classes[0] if classes else 'no vector or matrix'})")
         dim = _expanded(attributes["dim"]).value.tolist() if "dim" in attributes else []
@@ -92,9 +96,11 @@ class _Converter:
             by_code = text_column([None, *levels])  # codes count from 1, and a level may be NA
             codes = np.nan_to_num(values[:, 0]).astype(int)
             return replace(by_code, values=by_code.values[codes], factors=(0,))
-        if {"Date", "POSIXct"} & set(classes):
-            seconds = values[:, 0] * (86_400.0 if "Date" in classes else 1.0)
-            return date_column(_on_the_clock(seconds, self.strings(attributes.get("tzone"))))
+        if "Date" in classes:
+            return date_column(_on_the_clock(values[:, 0] * 86_400.0, ["UTC"]))
+        if "POSIXct" in classes:
+            zone = self.strings(attributes.get("tzone"))
+            return date_column(_on_the_clock(values[:, 0].astype(np.float64), zone))
         if "haven_labelled_spss" in classes:
             values = np.where(_declared_missing(values, attributes), np.nan, values)
         if kind == "LGL" and shape[1:] == [1]:
@@ -108,7 +114,8 @@ class _Converter:
 
     def frame(self, columns: list[RObject], names: list[str]) -> Table:
         for name, column in zip(names, columns, strict=True):
-            if column.info.type == RObjectType.VEC:
+            classes = self.strings(self.pairs(column.attributes).get("class"))
+            if column.info.type == RObjectType.VEC and "POSIXlt" not in classes:
                 raise InputError(f"a data frame whose column {name} is a list. In R, remove it")
         parts = [self.table(column) for column in columns]
         spread = [
@@ -186,12 +193,26 @@ def _dense(slots: dict[str, RObject]) -> Array:
 
 
 def _on_the_clock(seconds: Array, zone: list[str]) -> Array:
-    """Seconds since 1970 as the clocks of a time zone showed them; without one, in UTC."""
+    """Seconds since 1970 as the clocks of a time zone showed them; without one, this computer's."""
     import pandas as pd  # rdata has imported it
 
     finite = np.where(np.isfinite(seconds), np.floor(seconds), np.nan)
+    if not (zone and zone[0]):
+        earliest = 0 if sys.platform == "win32" else -np.inf  # Windows has no earlier local time
+        distinct, index = np.unique(np.nan_to_num(finite).clip(earliest), return_inverse=True)
+        finite += np.array([time.localtime(s).tm_gmtoff for s in distinct.tolist()])[index]
     moments = pd.to_datetime(finite, unit="s", utc=True).tz_convert((zone and zone[0]) or "UTC")
     return np.asarray(moments.tz_localize(None))
+
+
+def _from_fields(fields: list[RObject]) -> Array:
+    """A POSIXlt, which holds what the clock showed. A field may run over, as in 32 January."""
+    second, minute, hour, day, month, year = (
+        _numbers(_expanded(field).value).astype(np.float64) for field in fields[:6]
+    )
+    months = (12 * (year - 70) + month).astype("datetime64[M]")
+    seconds = np.floor(second) + 60 * minute + 3600 * hour + 86_400 * (day - 1)
+    return np.asarray(months + seconds.astype("timedelta64[s]"))
 
 
 def _declared_missing(values: Array, attributes: dict[str, RObject]) -> Array:
