@@ -43,6 +43,14 @@ class Look(Saved, tag="look"):
     background: Literal["dark", "light"] | None = None  # if they all have a plain one
     channels_last: bool = False  # whether flat rows came in height, width, channel order
     always_signed: bool = False  # whether nearly every image has a negative pixel
+    bit_depth: int = 0  # the bits in use, if picture files have room for more than 8
+    height: float = 0  # in pixels before any resizing, if they agree on it
+    aspect: float = 0  # width over height, likewise
+    dimmest: float = 0  # the lowest shade, from 0 to 1, of any image's brightest pixel
+    # On a plain background, each as a share of the whole, and only if the images agree on it:
+    paper: float = 0  # how far the background is from pure black or white
+    ink: float = 0  # and how far the strongest ink is
+    extent: float = 0  # the ink's height or width, whichever is greater, inside a margin
 
 
 @dataclass(frozen=True)

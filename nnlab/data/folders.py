@@ -10,7 +10,7 @@ from statistics import median_low
 
 import numpy as np
 
-from nnlab.core.dataset import Layout
+from nnlab.core.dataset import Layout, Look
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress
 from nnlab.data.cells import folded, listing
@@ -56,10 +56,11 @@ def read_training_folder(root: Path, shape: Shape | None, progress: Progress) ->
         )
     if shape[0] not in pictures.MODES:
         raise InputError(f"data.image has {shape[0]} channels, but pictures have 1 to 4.")
-    x, y = _part([*train.items()], str(root), shape, progress)
+    depth = pictures.bit_depth(list(train))
+    x, y = _part([*train.items()], str(root), shape, progress, depth)
     return Parts(
         Part(replace(x, notes=tuple(notes)), y),
-        _part([*test.items()], str(root), shape, progress) if test else None,
+        _part([*test.items()], str(root), shape, progress, depth) if test else None,
     )
 
 
@@ -85,8 +86,23 @@ def read_new_pictures(paths: Sequence[Path], layout: Layout, progress: Progress)
             notes.append(f"In another set or a copy, and so left out: {_listed(unused, path)}.")
         if others:
             notes.append(f"Passed over, as hidden or no pictures: {_listed(others, path)}.")
-    x, y = _part(labelled, str(paths[0]), layout.image, progress, exact=layout.look is None)
+    files, look = [file for file, _ in labelled], layout.look or Look()
+    if look.background and look.aspect:
+        _check_proportions(files, look.aspect)
+    # Where the ink is always as strong, each file shows its own depth.
+    depth = 0 if look.ink else look.bit_depth or pictures.bit_depth(files)
+    x, y = _part(labelled, str(paths[0]), layout.image, progress, depth, exact=not layout.look)
     return Part(replace(x, notes=tuple(notes)), y)
+
+
+def _check_proportions(files: list[str], aspect: float) -> None:
+    for file in files:
+        _, height, width = pictures.form(file)
+        if not 2 / 3 <= width / height / aspect <= 3 / 2:
+            raise InputError(
+                f"{file} is {width} wide and {height} high, and would be stretched out of shape. "
+                f"Crop or pad it to the training images' proportions, {aspect:.3g} to 1."
+            )
 
 
 def _walk(root: Path) -> tuple[list[str], list[str]]:
@@ -185,11 +201,12 @@ def _part(
     source: str,
     shape: Shape,
     progress: Progress,
+    depth: int,
     *,
     exact: bool = False,
 ) -> Part:
     files, labels = zip(*labelled, strict=True)
-    values = pictures.read_pictures(files, shape, progress, exact=exact)
+    values = pictures.read_pictures(files, shape, progress, exact=exact, depth=depth)
     x = Table(values, places=np.array(files), unit="file", source=source)
     if not any(labels):
         return Part(x, None)

@@ -60,7 +60,7 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
         names = targets.class_names(classes, known.class_names)
         layout = replace(layout, classes=classes, class_names=names)
     if layout.image:
-        layout = with_look(kept.x.values, layout, flat=part.x.values.ndim == 2)
+        layout = with_look(kept.x.values, layout, part.x)
 
     train, test, unit = kept.rows(layout, used), held and held.rows(layout, used), whole.x.unit
     familiar = None

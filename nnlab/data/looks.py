@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from nnlab.data.images import Shape, sample
 from nnlab.data.table import Table
 
 log = logging.getLogger("nnlab")
+_INKED = 0.3  # the share of the strongest ink from which a pixel counts as ink
 
 
 def _has_channels_last(x: Array, shape: Shape) -> bool | None:
@@ -34,22 +34,46 @@ def _channels_first(x: Array, shape: Shape) -> Array:
     return x.reshape(len(x), -1, shape[0]).transpose(0, 2, 1).reshape(len(x), -1)
 
 
-def _backgrounds(x: Array, layout: Layout) -> tuple[Array, Array]:
-    """The shade of each image's edge and its mean shade, from 0 for black to 1 for white."""
+def _shades(x: Array, layout: Layout, background: str | None) -> Array:
+    """Images from 0, on the background's side of the scale, to 1."""
     assert layout.image
     black, white = layout.pixel_range
-    images = x.reshape(len(x), *layout.image)
+    shades = (np.nan_to_num(x.astype(np.float32)) - black) / ((white - black) or 1)
+    return (1 - shades if background == "light" else shades).reshape(len(x), *layout.image)
+
+
+def _paper(images: Array) -> tuple[Array, Array, Array]:
+    """The shade of each image's edge, whether it is far from 0, and whether the ink is nearer."""
     sides = (images[:, :, 0], images[:, :, -1], images[..., 0], images[..., -1])
-    edge = np.median(np.concatenate(sides, axis=2).reshape(len(x), -1), axis=1)
-    span = (white - black) or 1
-    return (edge - black) / span, (x.mean(axis=1, dtype=np.float32) - black) / span
+    edge = np.sort(np.concatenate(sides, axis=2).reshape(len(images), -1), axis=1)
+    nearly_all, most, paper = (edge[:, edge.shape[1] // part] for part in (20, 5, 2))
+    opposite = (most > 0.13) & (paper > images.mean(axis=(1, 2, 3)))
+    # An object that fills the image leaves some of the edge bare, if only the corners.
+    return paper, opposite | (nearly_all > 0.13), opposite
 
 
-def with_look(x: Array, layout: Layout, *, flat: bool) -> Layout:
-    """The layout with what the training images look like."""
+def _inked(images: Array) -> Array:
+    grey = images.max(axis=1)
+    low, high = grey.min(axis=(1, 2), keepdims=True), grey.max(axis=(1, 2), keepdims=True)
+    return np.asarray(grey > low + _INKED * (high - low))
+
+
+def _extents(inked: Array) -> Array:
+    """The share of the lines, or of the columns, that have ink. A shift does not add to it."""
+    return np.asarray(np.maximum(inked.any(axis=1).mean(axis=1), inked.any(axis=2).mean(axis=1)))
+
+
+def _agreed(values: Array) -> float:
+    """Their median if all are near it, or else 0."""
+    usual = float(np.median(values))
+    return usual if 0.75 * usual <= values.min() and values.max() <= 1.15 * usual else 0
+
+
+def with_look(x: Array, layout: Layout, source: Table) -> Layout:
+    """The layout with what the training images, which are some of `source`, look like."""
     shape = layout.image
     assert shape
-    channels_last = flat and bool(_has_channels_last(x, shape))
+    channels_last = source.values.ndim == 2 and bool(_has_channels_last(x, shape))
     low, high = min(float(np.nanmin(x)), 0), float(np.nanmax(x))
     # Black and white are 0 and 255, unless the pixels are on another scale.
     layout = replace(
@@ -57,14 +81,37 @@ def with_look(x: Array, layout: Layout, *, flat: bool) -> Layout:
     )
     rows = sample(x, 500)
     rows = _channels_first(rows, shape) if channels_last else rows
-    edge, mean = _backgrounds(rows, layout)
-    background: Literal["dark", "light"] | None = None
-    if (edge < 0.1).mean() > 0.95 and not _is_light(edge, mean).any():
-        background = "dark"
-    elif (edge > 0.9).mean() > 0.95 and not _is_light(1 - edge, 1 - mean).any():
-        background = "light"
-    always_signed = bool((rows.min(axis=1) < 0).mean() > 0.95)
-    return replace(layout, look=Look(background, channels_last, always_signed))
+    look = Look(
+        channels_last=channels_last,
+        always_signed=bool((rows.min(axis=1) < 0).mean() > 0.95),
+        height=float(shape[1]),
+        aspect=shape[2] / shape[1],
+        dimmest=float(_shades(rows, layout, None).max(axis=(1, 2, 3)).min()),
+    )
+    if source.unit == "file":
+        from nnlab.data.readers.pictures import bit_depth, form
+
+        files = source.row_places.tolist()
+        _, heights, widths = np.array([*map(form, files[:: len(files) // 100 + 1])]).T
+        look = replace(
+            look,
+            bit_depth=bit_depth(files),
+            height=_agreed(heights),
+            aspect=_agreed(widths / heights),
+        )
+    for background in ("dark", "light"):
+        images = _shades(rows, layout, background)
+        paper, tinted, _ = _paper(images)
+        if (paper < 0.1).mean() > 0.95 and not tinted.any():
+            extent = _agreed(np.quantile(_extents(_inked(images)), [0.02, 0.5, 1]))
+            look = replace(
+                look,
+                background=background,
+                paper=float(np.median(paper)),
+                ink=_agreed(images.max(axis=(1, 2, 3))),
+                extent=extent if extent < 0.8 else 0,
+            )
+    return replace(layout, look=look)
 
 
 def in_training_order(x: Array, layout: Layout) -> Array:
@@ -73,42 +120,110 @@ def in_training_order(x: Array, layout: Layout) -> Array:
     return _channels_first(x, layout.image) if reorder and layout.image else x
 
 
-def _is_light(edge: Array, mean: Array) -> Array:
-    """Whether it is darker ink on light paper."""
-    return np.asarray((edge > 0.4) & (edge > mean + 0.005))
-
-
 def conformed(x: Array, layout: Layout, source: Table, *, flat: bool) -> Array:
-    """New images in the order, scale and polarity of the training images."""
+    """New images in the order, scale, shades and size of the training images."""
     assert layout.image
     look, (black, white) = layout.look or Look(), layout.pixel_range
     if source.unit != "file":
         _check_scale(x, layout, source.source)
-    elif (black, white) != (0, 255):
-        x = black + x / 255 * (white - black)
+    else:
+        if not look.ink and 0 < x.max() < 255 * min(0.1, look.dimmest / 2):
+            raise InputError(
+                f"{source.source} is far darker than any training image. Save it with pixels "
+                "from 0 to 255."
+            )
+        if (black, white) != (0, 255):
+            x = black + x / 255 * (white - black)
     if flat and layout.look:
         shown = _has_channels_last(x, layout.image)
         if look.channels_last if shown is None else shown:
             x = _channels_first(x, layout.image)
     if not look.background:
         return x
-    edge, mean = _backgrounds(x, layout)
-    dark = look.background == "dark"
-    opposite = np.flatnonzero(_is_light(edge, mean) if dark else _is_light(1 - edge, 1 - mean))
-    if not len(opposite):
+    images = _shades(x, layout, look.background)
+    redrawn = {"shades": _match_shades(images, look), "margin": _match_size(images, look, source)}
+    for what, changed in redrawn.items():
+        if changed.any():
+            log.info(
+                f"{source.source}: gave {changed.sum():,} of {len(x):,} the {what} of the training "
+                f"images, which have a {look.background} background."
+            )
+    changed = redrawn["shades"] | redrawn["margin"]
+    if not changed.any():
         return x
-    log.info(
-        f"{source.source}: inverted {len(opposite):,} of {len(x):,}, as the training images have "
-        f"a {look.background} background."
-    )
-    # The paper becomes the background, and the strongest ink the far end of the scale.
-    paper = (black + edge[opposite] * (white - black))[:, None]
-    ink = np.maximum(paper - x[opposite] if dark else x[opposite] - paper, 0)
-    ink *= (white - black) / np.nanmax(ink, axis=1, keepdims=True)
-    shades = black + ink if dark else white - ink
+    ink = images[changed].reshape(-1, x.shape[1]).clip(0, 1) * (white - black)
+    shades = black + ink if look.background == "dark" else white - ink
     x = x.copy()
-    x[opposite] = shades.round() if x.dtype == np.uint8 else shades
+    x[changed] = shades.round() if x.dtype == np.uint8 else shades
     return x
+
+
+def _match_shades(images: Array, look: Look) -> Array:
+    """Gives other paper and faint ink the training shades, in place. Says which images changed."""
+    paper, tinted, opposite = _paper(images)
+    strongest = images.max(axis=(1, 2, 3))
+    changed: Array = tinted | ((paper < strongest) & (strongest < 0.7 * look.ink))
+    for row in np.flatnonzero(changed):
+        ink = np.maximum(paper[row] - images[row] if opposite[row] else images[row] - paper[row], 0)
+        images[row] = _on_paper(ink, look)
+    return changed
+
+
+def _on_paper(ink: Array, look: Look) -> Array:
+    return np.asarray(look.paper + ink * ((look.ink or 1) - look.paper) / (ink.max() or 1))
+
+
+def _match_size(images: Array, look: Look, source: Table) -> Array:
+    """Gives ink that is much smaller or larger the training size, in place. Says which changed."""
+    if not look.extent:
+        return np.zeros(len(images), bool)
+    inked = _inked(images)
+    sizes = _extents(inked) / look.extent
+    inside = inked[:, 1:-1, 1:-1].sum(axis=(1, 2)) == inked.sum(axis=(1, 2))  # or it may be cut off
+    solid = inked[:, 1:, 1:] & inked[:, :-1, 1:] & inked[:, 1:, :-1] & inked[:, :-1, :-1]
+    large = (sizes > 1.15) & (_extents(solid) > 1.1 * look.extent)  # specks of noise are not solid
+    small = (sizes > 0) & (sizes < 0.9) & inside
+    for row in np.flatnonzero(small & (sizes > 0.5)):  # a few of the training form are this small
+        small[row] = _is_resized(source, int(row), look)
+    remedy = "Save it with a plain margin and no frame"
+    for axis in (1, 2):
+        lines = inked.mean(axis=axis) > 1.15 * look.extent
+        third = lines.shape[1] // 3
+        lines[:, third:-third] = False  # there it may be a tall stroke
+        _refuse(lines.any(axis=1), source, "has a frame or a line along its edge", remedy)
+    _refuse(small & (sizes < 0.3), source, "is nearly all margin", "Crop it closer")
+    changed: Array = small | large
+    for row in np.flatnonzero(changed):
+        images[row] = _zoomed(images[row], inked[row], sizes[row], look)
+    return changed
+
+
+def _is_resized(source: Table, row: int, look: Look) -> bool:
+    """Whether it comes from a file of another size than the training images."""
+    if source.unit != "file" or not look.height:
+        return False
+    from nnlab.data.readers.pictures import form
+
+    return not 0.75 <= form(str(source.row_places[row]))[1] / look.height <= 1.15
+
+
+def _refuse(faulty: Array, source: Table, fault: str, remedy: str) -> None:
+    if faulty.any():
+        row = int(faulty.argmax())
+        place = source.row_places[row] if source.unit == "file" else source.place(row)
+        raise InputError(f"{place} {fault}, unlike the training images. {remedy}.")
+
+
+def _zoomed(image: Array, inked: Array, size: float, look: Look) -> Array:
+    """With ink of the training size, and its centre of mass in the middle."""
+    from PIL import Image
+
+    sides = np.array(inked.shape[::-1])
+    centre = np.argwhere(inked).mean(axis=0)[::-1] + 0.5
+    box = (*(centre - sides * size / 2), *(centre + sides * size / 2))
+    planes = (Image.fromarray(plane - np.float32(look.paper)) for plane in image)
+    how = (inked.shape[::-1], Image.Transform.EXTENT, box, Image.Resampling.BICUBIC)
+    return _on_paper(np.maximum([np.asarray(plane.transform(*how)) for plane in planes], 0), look)
 
 
 def _check_scale(x: Array, layout: Layout, source: str) -> None:

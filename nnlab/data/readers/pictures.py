@@ -19,7 +19,8 @@ from nnlab.data.readers.packing import check_size
 MOST_PIXELS = 80_000_000
 WORTH_SHARING = 0.6  # seconds of work, for which it pays to start processes
 MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
-_GREY = {"1", "L", "LA", "I", "I;16", "I;16B", "I;16L", "F"}
+_DEEP = {"I", "I;16", "I;16B", "I;16L", "F"}  # with room for more than 8 bits
+_GREY = {"1", "L", "LA", *_DEEP}
 # For EPS, Pillow would run Ghostscript. The others it only recognises.
 _NOT_DECODED = {"EPS", "WMF", "BUFR", "GRIB", "HDF5", "MPEG"}
 
@@ -56,13 +57,32 @@ def form(path: str) -> tuple[int, int, int]:
         return 1 if picture.mode in _GREY else 3, height, width
 
 
+def bit_depth(paths: Sequence[str]) -> int:
+    """The bits that files with room for more than 8 really use, or 0 if a sample has none.
+
+    It is one number for them all, so that a dark picture stays darker than the others.
+    """
+
+    def used(path: str) -> int:
+        with _open(path) as picture:
+            return _bits(_deep_values(_loaded(picture, path), path)) if picture.mode in _DEEP else 0
+
+    with warnings.catch_warnings(action="ignore"):
+        return max(map(used, paths)) if any(map(used, paths[:: len(paths) // 20 + 1])) else 0
+
+
 def read_pictures(
-    paths: Sequence[str], shape: tuple[int, int, int], progress: Progress, *, exact: bool = False
+    paths: Sequence[str],
+    shape: tuple[int, int, int],
+    progress: Progress,
+    *,
+    exact: bool = False,
+    depth: int = 0,
 ) -> Array:
     """(pictures, channels, height, width) bytes. Unless `exact`, large ones are shrunk in steps."""
     check_size(len(paths) * np.prod(shape, dtype=float))
     channels, height, width = shape
-    read = partial(_pixels, mode=MODES[channels], size=(width, height), exact=exact)
+    read = partial(_pixels, mode=MODES[channels], size=(width, height), exact=exact, depth=depth)
     most = min(max(len(paths) // 32, 1), 128)
     batches = [paths[start : start + most] for start in range(0, len(paths), most)]
     stack, done = np.empty((len(paths), height, width, channels), np.uint8), 0
@@ -106,9 +126,11 @@ def _shared_out(
         pool.shutdown(wait=False)
 
 
-def _pixels(paths: Sequence[str], mode: str, size: tuple[int, int], exact: bool) -> bytes:
+def _pixels(
+    paths: Sequence[str], mode: str, size: tuple[int, int], exact: bool, depth: int
+) -> bytes:
     with warnings.catch_warnings(action="ignore"):
-        return b"".join(_fitted(path, mode, size, exact).tobytes() for path in paths)
+        return b"".join(_fitted(path, mode, size, exact, depth).tobytes() for path in paths)
 
 
 def _open(path: str) -> Image.Image:
@@ -124,20 +146,14 @@ def _open(path: str) -> Image.Image:
     return picture
 
 
-def _fitted(path: str, mode: str, size: tuple[int, int], exact: bool) -> Image.Image:
+def _fitted(path: str, mode: str, size: tuple[int, int], exact: bool, depth: int) -> Image.Image:
     with _open(path) as picture:
-        try:
-            if not exact:
-                picture.draft(None, (max(size),) * 2)
-            picture.load()
-            if picture.info.keys() & {"exif", "xmp"} or picture.format == "TIFF":
-                ImageOps.exif_transpose(picture, in_place=True)
-        except MemoryError:
-            raise
-        except Exception as error:  # decoders raise every kind of exception on damaged input
-            raise _unreadable(path, error) from None
-    if picture.mode.startswith(("I", "F")):
-        picture = _in_eight_bits(picture)
+        _loaded(picture, path, None if exact else max(size))
+    if picture.mode in _DEEP:  # `convert` would clip them
+        values = _deep_values(picture, path)
+        bits = max(depth, _bits(values))
+        values = values * (255 if bits == 1 else 2.0 ** (8 - bits))
+        picture = Image.fromarray(np.clip(values, 0, 255).astype(np.uint8))
     if picture.has_transparency_data and not mode.endswith("A"):
         picture = _on_a_backdrop(picture.convert("RGBA"))
     picture = picture if picture.mode == mode else picture.convert(mode)
@@ -146,11 +162,32 @@ def _fitted(path: str, mode: str, size: tuple[int, int], exact: bool) -> Image.I
     return picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=None if exact else 2)
 
 
-def _in_eight_bits(picture: Image.Image) -> Image.Image:
-    """`convert` would clip them."""
-    values = np.nan_to_num(np.asarray(picture))
-    scale = 1 / 256 if picture.mode != "F" else 255 if values.max() <= 1 else 1
-    return Image.fromarray(np.clip(values * scale, 0, 255).astype(np.uint8))
+def _loaded(picture: Image.Image, path: str, side: int | None = None) -> Image.Image:
+    """Decoded and upright, perhaps with no more detail than `side` pixels need."""
+    try:
+        if side:
+            picture.draft(None, (side, side))
+        picture.load()
+        if picture.info.keys() & {"exif", "xmp"} or picture.format == "TIFF":
+            ImageOps.exif_transpose(picture, in_place=True)
+    except MemoryError:
+        raise
+    except Exception as error:  # decoders raise every kind of exception on damaged input
+        raise _unreadable(path, error) from None
+    return picture
+
+
+def _deep_values(picture: Image.Image, path: str) -> Array:
+    values: Array = np.nan_to_num(np.asarray(picture), posinf=0, neginf=0)
+    if values.min() < -0.1 * values.max():
+        raise InputError(f"{path} has pixels down to {values.min():.3g}. Save it with black as 0.")
+    return values
+
+
+def _bits(values: Array) -> int:
+    """The least of the usual depths that holds them. Shades from 0 to 1 count as one bit."""
+    high = float(values.max())
+    return next((bits for bits in (1, 8, 10, 12, 14, 16, 24, 31) if high < 2**bits), 32)
 
 
 def _on_a_backdrop(picture: Image.Image) -> Image.Image:
