@@ -17,6 +17,8 @@ Role = Literal["number", "category", "date", "identifier", "target", "unused"]
 class Column(Saved, tag="column"):
     """One column of the training file. New rows are read by it, from any format."""
 
+    omits_defaults = True
+
     name: str
     role: Role = "number"
     unit: str = ""  # or currency, as written beside its numbers

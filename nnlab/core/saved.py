@@ -23,6 +23,7 @@ class Saved:
 
     kinds: ClassVar[dict[str, type]] = {}  # by tag
     tag: ClassVar[str]
+    omits_defaults: ClassVar[bool] = False  # for a class of plain values that comes in thousands
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
 
     def __init_subclass__(cls, tag: str | None = None) -> None:
@@ -38,12 +39,14 @@ def to_arrays(root: Saved) -> dict[str, Array]:
     names: dict[int, str] = {}  # an array that is used in two places is stored once
 
     def describe(value: Any, *path: str) -> Any:
+        if type(value) in (str, float, int):
+            return value
         if isinstance(value, np.ndarray):
             name = names.setdefault(id(value), ".".join(path))
             arrays[name] = value
             return {"array": name}
         if isinstance(value, Saved):
-            parts = {f.name: describe(getattr(value, f.name), *path, f.name) for f in fields(value)}
+            parts = {name: describe(part, *path, name) for name, part in _parts(value)}
             return {"kind": vars(type(value))["tag"], "fields": parts}  # never an inherited tag
         if isinstance(value, dict):
             return {"items": [[describe(k), describe(value[k], *path, str(k))] for k in value]}
@@ -53,6 +56,13 @@ def to_arrays(root: Saved) -> dict[str, Array]:
 
     outline = json.dumps(describe(root))
     return {"outline": np.frombuffer(outline.encode(), np.uint8), **arrays}
+
+
+def _parts(value: Saved) -> list[tuple[str, Any]]:
+    if value.omits_defaults:
+        every = value.__dataclass_fields__
+        return [(name, part) for name, part in vars(value).items() if part != every[name].default]
+    return [(each.name, getattr(value, each.name)) for each in fields(value)]
 
 
 def from_arrays(arrays: Mapping[str, Array], makers: Mapping[str, Callable[..., Any]]) -> Any:

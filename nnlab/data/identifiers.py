@@ -114,12 +114,14 @@ def counters(
     table: Table, spared: Collection[int], targets: Sequence[int], *, regression: bool
 ) -> list[int]:
     """Columns that count the rows, in any order and perhaps with gaps, whatever their names."""
-    first = np.sort([*{row.tobytes(): row for row in table.values[:200]}.values()], axis=0)
     with np.errstate(invalid="ignore", over="ignore"):
+        whole = np.flatnonzero(~(table.values[:5] % 1 > 0).any(axis=0))
+        rows = {row.tobytes(): row[whole] for row in table.values[:200]}
+        first = np.sort([*rows.values()], axis=0)
         likely = (np.diff(first, axis=0) == 0).sum(axis=0) <= len(first) / 10
         likely &= ~(first % 1 > 0).any(axis=0)
     found = []
-    for column in np.flatnonzero(likely).tolist():
+    for column in whole[likely].tolist():
         if column in spared:
             continue
         name, values = spaced(table.name(column)), table.values[:, column].astype(np.float64)

@@ -15,7 +15,7 @@ from nnlab.data.catalogue import SETS, Known
 from nnlab.data.cells import listing
 from nnlab.data.copies import with_copies
 from nnlab.data.hashing import digest
-from nnlab.data.identifiers import group_numbers
+from nnlab.data.identifiers import counters, group_numbers
 from nnlab.data.images import Shape, flattened, image_shape
 from nnlab.data.looks import in_training_order, with_look
 from nnlab.data.matching import rows_like, with_labels
@@ -23,6 +23,8 @@ from nnlab.data.parts import Part
 from nnlab.data.sources import open_data, open_new
 from nnlab.data.splits import hold_out
 from nnlab.data.table import Table
+
+MOST_DESCRIBED = 1000  # nameless columns of an array; describing more takes longer than a fit
 
 
 class Converted(NamedTuple):
@@ -86,7 +88,7 @@ def _converted(
     y, target_columns = _target(table, part.y, settings, known, notes)
     table, y = with_labels(table, y, notes)
     task = _task(y, settings, notes)
-    if target_columns or not _are_bare_images(table, stacked, settings):
+    if target_columns or not _are_bare_numbers(table, stacked, settings):
         described, group, time = roles.describe(table, target_columns, settings, task, notes)
     else:
         described, group, time = [], None, None
@@ -156,12 +158,14 @@ def _task(y: Table, settings: Data, notes: list[str]) -> Task:
     return task
 
 
-def _are_bare_images(x: Table, stacked: Shape | None, settings: Data) -> bool:
-    """Whether there are only pixels, which need no description."""
+def _are_bare_numbers(x: Table, stacked: Shape | None, settings: Data) -> bool:
+    """Whether there are only pixels, or very many plain numbers, which need no description."""
     ties = {settings.group, settings.time} - {"auto", None}
     if x.names or x.levels or settings.drop or settings.categorical or ties:
         return False
-    return bool(image_shape(x, settings.image, stacked))
+    if image_shape(x, settings.image, stacked):
+        return True
+    return x.width > MOST_DESCRIBED and not x.all_text and not counters(x, (), (), regression=False)
 
 
 def _image(

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 # Such as +ve, -5 kg or +/-. Without brackets, operators or a cell's name, nothing can be run.
@@ -12,12 +13,24 @@ _HARMLESS = re.compile(r"[-+/]+|[-+](?!.*[^\W\d]\d)[\w .%]+")
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return csv_by_column(header, zip(*rows, strict=True))
+
+
+def csv_by_column(header: Sequence[str], columns: Iterable[Sequence[object]]) -> str:
     """CSV in which no cell is a formula. None is an empty cell; lists and mappings are JSON."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_csv_cell, header))
-    writer.writerows(map(_csv_cell, row) for row in rows)
+    writer.writerows(zip(*map(_csv_column, columns), strict=True))
     return text.getvalue()
+
+
+def _csv_column(cells: Sequence[object]) -> Iterable[object]:
+    """Numbers need no guard, and a label is looked at only once."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds <= {bool, int, float}:
+        return cells
+    return map(cache(_csv_cell) if kinds == {str} else _csv_cell, cells)
 
 
 def _csv_cell(value: object) -> object:

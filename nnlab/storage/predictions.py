@@ -8,7 +8,7 @@ import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label, Layout, Rows
-from nnlab.storage.csv_text import csv_text
+from nnlab.storage.csv_text import csv_by_column
 from nnlab.storage.folder import damaged
 
 Columns = dict[str, list[Any]]
@@ -24,7 +24,7 @@ def label_columns(name: str, y: Array, layout: Layout, unseen: tuple[Label, ...]
 
 
 def columns_csv(columns: Columns) -> str:
-    return csv_text(list(columns), zip(*columns.values(), strict=True))
+    return csv_by_column(list(columns), columns.values())
 
 
 def predictions_csv(rows: Rows, predicted: Array, layout: Layout, source_unit: str) -> str:

@@ -121,3 +121,10 @@ def test_held_out_rows_of_one_class_rank_nothing_and_leave_the_class_shares(tmp_
     run = nnlab.train(config, out=tmp_path)
     assert run.probabilities(x)[:, 1].mean() == pytest.approx(0.01, rel=0.1)
     assert "validation rows are all of one class" in (run.path / "report.md").read_text()
+
+
+def test_a_counter_is_found_among_thousands_of_nameless_columns():
+    x, y = np.random.default_rng(0).normal(size=(100, 1500)), np.arange(100) < 50
+    assert load_dataset(Data(x=x, y=y), 0).layout.width == 1500
+    x[:, 700] = np.arange(100)
+    assert load_dataset(Data(x=x, y=y), 0).layout.width == 1499
