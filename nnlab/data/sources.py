@@ -102,10 +102,11 @@ def open_new(source: Any, layout: Layout, progress: Progress, keep: tuple[str, .
     With columns to `keep`, it is read for their spelling alone: NA is no gap, and a total a row.
     """
     categories = [column for column in layout.described if column.role == "category"]
+    grouped = [column for column in layout.described if column.thousands]
     hints = Hints(
         names=tuple(column.name for column in layout.described if column.is_input),
         levels=tuple(level for column in categories for level in column.levels),
-        spelt=(*keep, *(column.name for column in categories)),
+        spelt=(*keep, *(column.name for column in categories + grouped)),
         labels=(*layout.targets, *USUAL_NAMES),
         missing=() if keep else layout.missing,
         every_row=bool(keep),

@@ -174,3 +174,8 @@ def test_a_footer_with_commas_is_no_row(footer, load, write):
 def test_a_row_with_a_colon_is_no_footer_if_the_table_goes_on(layout, write):
     text = "name,age,bmi,sex\nBob,20,20,M\n\nDr: Ann,30,30,F\nCy,40,30,M\n"
     assert read_new_rows(write(text), layout).x[:, 0].tolist() == [20, 30, 40]
+
+
+def test_thousands_are_read_as_in_training(load, write):
+    layout = load(write('rent,y\n"1,200.5",0.5\n"2,400.5",1.5\n"3,100.5",2.5\n'), test=None).layout
+    assert read_new_rows(write("rent;z\n1,200;3\n"), layout).x.tolist() == [[1200]]
