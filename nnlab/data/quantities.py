@@ -117,7 +117,7 @@ def check_thousands(table: Table, column: int, described: Column) -> None:
         is_money = re.fullmatch(_CURRENCY, described.unit)
         if is_money or _look_grouped(numbers, 1 if described.unit else _fewest_whole(table)):
             raise _doubt(table.place_of(doubtful[0], column), str(doubtful[0]))
-    elif table.all_text and table.values.dtype.kind == "f":
+    elif table.unit == "line" and table.values.dtype.kind == "f":  # typed numbers are in no doubt
         numbers = table.values[:, column]
         if _look_grouped(numbers[:1000], _fewest_whole(table)) and _look_grouped(numbers, 1):
             row = int((numbers % 1 > 0).argmax())

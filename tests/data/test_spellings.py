@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlab.core.errors import InputError
 from nnlab.data.new_rows import read_new_rows
+from nnlab.data.readers.hints import Hints
+from nnlab.data.readers.r_objects import read_r
 
 DAYS = pd.date_range("2021-01-01", periods=60, freq="5D")
 HOURS = pd.date_range("2021-01-01", periods=60, freq="31h")
@@ -169,3 +171,18 @@ def test_times_from_r_are_as_r_prints_them(load, run_r, tmp_path):
         time.tzset()
     for other in others:
         assert_array_equal(other.train.x, text.train.x)
+
+
+def test_a_workbook_s_numbers_are_in_no_doubt(load, tmp_path):
+    numbers = [950, 1.201, 24.173, 310, 5.549, 875]
+    pd.DataFrame({"a": numbers, "target": [0, 1] * 3}).to_excel(tmp_path / "t.xlsx", index=False)
+    assert load(tmp_path / "t.xlsx", test=None).train.x[:, 0].tolist() == numbers
+
+
+def test_long_integers_from_r_are_exact(run_r, tmp_path):
+    codes = np.array([2**53 + 1, -(2**63), 7], "<i8")  # the lowest is bit64's NA
+    codes.tofile(tmp_path / "codes")
+    run_r("""x <- readBin("codes", "double", 3, endian = "little")
+        saveRDS(structure(x, class = "integer64"), "t.rds")""")
+    [table] = read_r((tmp_path / "t.rds").read_bytes(), Hints()).values()
+    assert table.cells(0) == [2**53 + 1, None, 7]

@@ -91,6 +91,9 @@ class _Converter:
             return side_by_side([text_column(c) for c in columns] or [text_column([])], names)
         values = _numbers(self.counted(item.value), "integer64" in classes)
         values = values.reshape(shape, order="F")
+        if "integer64" in classes and shape[1:] == [1] and (abs(values) >= 2**53).any():
+            exact = item.value.astype(np.float64).view(np.int64)  # which a float would round
+            return text_column(None if n == -(2**63) else n for n in exact.tolist())
         if "factor" in classes:
             levels = [self.text(raw) for raw in _expanded(attributes["levels"]).value]
             by_code = text_column([None, *levels])  # codes count from 1, and a level may be NA
