@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nnlab.compute.threads import pieces
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Look
 from nnlab.core.errors import InputError
@@ -13,6 +14,7 @@ from nnlab.data.table import Table
 
 log = logging.getLogger("nnlab")
 _INKED = 0.3  # the share of the strongest ink from which a pixel counts as ink
+_TINTED = 0.13  # the shade from which paper is no longer plain
 
 
 def _has_channels_last(x: Array, shape: Shape) -> bool | None:
@@ -47,9 +49,9 @@ def _paper(images: Array) -> tuple[Array, Array, Array]:
     sides = (images[:, :, 0], images[:, :, -1], images[..., 0], images[..., -1])
     edge = np.sort(np.concatenate(sides, axis=2).reshape(len(images), -1), axis=1)
     nearly_all, most, paper = (edge[:, edge.shape[1] // part] for part in (20, 5, 2))
-    opposite = (most > 0.13) & (paper > images.mean(axis=(1, 2, 3)))
+    opposite = (most > _TINTED) & (paper > images.mean(axis=(1, 2, 3)))
     # An object that fills the image leaves some of the edge bare, if only the corners.
-    return paper, opposite | (nearly_all > 0.13), opposite
+    return paper, opposite | (nearly_all > _TINTED), opposite
 
 
 def _inked(images: Array) -> Array:
@@ -140,7 +142,10 @@ def conformed(x: Array, layout: Layout, source: Table, *, flat: bool) -> Array:
             x = _channels_first(x, layout.image)
     if not look.background:
         return x
-    images = _shades(x, layout, look.background)
+    doubtful = np.flatnonzero(~_surely_usual(x, layout, look))
+    if not len(doubtful):
+        return x
+    images, source = _shades(x[doubtful], layout, look.background), source.rows(doubtful)
     redrawn = {"shades": _match_shades(images, look), "margin": _match_size(images, look, source)}
     for what, changed in redrawn.items():
         if changed.any():
@@ -154,8 +159,30 @@ def conformed(x: Array, layout: Layout, source: Table, *, flat: bool) -> Array:
     ink = images[changed].reshape(-1, x.shape[1]).clip(0, 1) * (white - black)
     shades = black + ink if look.background == "dark" else white - ink
     x = x.copy()
-    x[changed] = shades.round() if x.dtype == np.uint8 else shades
+    x[doubtful[changed]] = shades.round() if x.dtype == np.uint8 else shades
     return x
+
+
+def _surely_usual(x: Array, layout: Layout, look: Look) -> Array:
+    """A quick look at raw pixels. The images that fail it get the slow one."""
+    assert layout.image
+    (black, white), (channels, height, width) = layout.pixel_range, layout.image
+    if x.dtype != np.uint8 or (black, white) != (0, 255):
+        return np.zeros(len(x), bool)
+
+    def usual(rows: Array) -> Array:
+        # With the images along the last axis, every step runs over long stretches of memory.
+        pixels = np.ascontiguousarray((255 - rows if look.background == "light" else rows).T)
+        grey = pixels.reshape(channels, height, width, -1).max(axis=0)
+        lines = grey.max(axis=1), grey.max(axis=0)
+        edge, high = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]), lines[0].max(0)
+        plain = ((edge > _TINTED * 255).mean(axis=0) < 0.75) & (high >= 0.7 * 255 * look.ink)
+        if not look.extent:
+            return np.asarray(plain)
+        size = np.maximum(*((each > _INKED * high).mean(axis=0) for each in lines)) / look.extent
+        return np.asarray(plain & (grey.min(axis=(0, 1)) == 0) & (size >= 0.9) & (size <= 1.15))
+
+    return np.concatenate([usual(x[part]) for part in pieces(len(x), 2**19 // x.shape[1])])
 
 
 def _match_shades(images: Array, look: Look) -> Array:

@@ -1,6 +1,7 @@
 """File formats. A reader turns a file's bytes into named tables; add one to `_FORMATS`."""
 
 import re
+import time
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -56,7 +57,8 @@ def _read(content: bytes, suffix: str, hints: Hints) -> Objects:
             raise InputError(f"it is not the {suffix} file that its name says. Save it again.")
         # Only text is open to interpretation, so other files share one entry in the cache.
         module, function = reader.split(".")
-        key = "" if module in {"r_objects", "parquet", "matlab"} else repr(hints)
+        # R's times without a zone are local ones.
+        key = repr(time.tzname if module in {"r_objects", "parquet", "matlab"} else hints)
         read = partial(_run, module, function, content, hints)
         return read() if module == "arrays" else cache.remembered(content, key, read)
     except (InputError, MemoryError):
