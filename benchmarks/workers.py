@@ -74,6 +74,8 @@ def _serve(pipe, checkout: str) -> None:
             environment, function = cloudpickle.loads(pipe.recv_bytes())
             os.environ.clear()
             os.environ.update(environment, PYTHONPATH=checkout)
+            # Installed peers come with bytecode, so a checkout must be allowed to keep its own.
+            os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
             # joblib would warn as it tidies up after this process is stopped.
             os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
             pipe.send(None)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlab.compute.threads import pieces
+from nnlab.compute.rows import map_rows
+from nnlab.compute.threads import using_threads
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Look
 from nnlab.core.errors import InputError
@@ -182,7 +183,8 @@ def _surely_usual(x: Array, layout: Layout, look: Look) -> Array:
         size = np.maximum(*((each > _INKED * high).mean(axis=0) for each in lines)) / look.extent
         return np.asarray(plain & (grey.min(axis=(0, 1)) == 0) & (size >= 0.9) & (size <= 1.15))
 
-    return np.concatenate([usual(x[part]) for part in pieces(len(x), 2**19 // x.shape[1])])
+    with using_threads():
+        return map_rows(usual, x, max(2**18 // x.shape[1], 1))
 
 
 def _match_shades(images: Array, look: Look) -> Array:
