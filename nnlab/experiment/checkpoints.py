@@ -19,6 +19,7 @@ from nnlab.core.errors import InputError
 from nnlab.core.saved import Saved, to_arrays
 from nnlab.models.network.training import Checkpoint
 from nnlab.storage.archives import write_arrays
+from nnlab.storage.folder import PLAN_FILE
 from nnlab.storage.model_file import read_model
 
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -83,7 +84,7 @@ def keeping_checkpoints(
 
 def unfinished_run(folder: Path) -> tuple[Config, str]:
     """The config of a run that was stopped, and the fingerprint that its data had."""
-    if (folder / "sweep.json").exists():
+    if (folder / PLAN_FILE).exists():
         raise InputError(f"{folder} is a sweep. Finish it with: nnlab sweep --resume {folder}")
     saved = _read(folder / CHECKPOINT_FILE)
     if saved is None:

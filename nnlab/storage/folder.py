@@ -17,6 +17,7 @@ from nnlab.core.files import replacing
 Report = dict[str, Any]  # the content of report.json
 
 FORMAT = 2  # of report.json and model.npz; raise it when an older nnlab would misread them
+PLAN_FILE = "sweep.json"  # only a sweep's folder has it
 REPORT_KEYS = {"task", "finished", "data", "config", "train", "validation", "test", "seconds"}
 STAMPED = re.compile(r"-\d{8}-\d{6}(-\d+)?$")
 
@@ -83,7 +84,7 @@ def read_report(folder: Path) -> Report:
         report: Report = json.loads(path.read_bytes())
         check_format(report["format"], path)
     except FileNotFoundError:
-        command = "sweep" if (folder / "sweep.json").exists() else "train"
+        command = "sweep" if (folder / PLAN_FILE).exists() else "train"
         raise InputError(
             f"{folder} is not a finished run: it has no report.json. "
             f"If it was stopped, finish it: nnlab {command} --resume {folder}"

@@ -13,10 +13,9 @@ from nnlab.config.loading import Draft, Source, load_draft, warn_of_idle_keys
 from nnlab.config.sweep import Sweep
 from nnlab.config.yaml_text import mistake
 from nnlab.core.errors import InputError
-from nnlab.storage.folder import FORMAT, check_format
+from nnlab.storage.folder import FORMAT, PLAN_FILE, check_format
 from nnlab.tuning.space import SearchSpace, Trial
 
-PLAN_FILE = "sweep.json"
 DEFAULT_TRIALS = 20
 
 

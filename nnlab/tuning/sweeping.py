@@ -20,12 +20,12 @@ from nnlab.experiment.record import RunRecord
 from nnlab.experiment.training import conclude
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_run
-from nnlab.storage.folder import new_run_folder, write_atomically
+from nnlab.storage.folder import PLAN_FILE, new_run_folder, write_atomically
 from nnlab.tuning.jobs import Executor
 from nnlab.tuning.journal import JOURNAL_FILE, Journal, sole_use
 from nnlab.tuning.judging import Judge
 from nnlab.tuning.local import LocalExecutor
-from nnlab.tuning.plan import PLAN_FILE, Plan, load_plan, saved_plan
+from nnlab.tuning.plan import Plan, load_plan, saved_plan
 from nnlab.tuning.ranking import Result, edge_hints, ranked
 from nnlab.tuning.search import Search
 from nnlab.tuning.strategies import STRATEGIES
