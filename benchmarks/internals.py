@@ -53,7 +53,7 @@ def no_calibration() -> dict:
 
 
 def augment(settings: dict, batches) -> None:
-    from nnlab.config.features import Augment
+    from nnlab.config.schema import Augment
     from nnlab.features.augmentation import distort
 
     changes, random = Augment(**settings), np.random.default_rng(0)

@@ -1,6 +1,6 @@
 """What all settings have in common."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -59,3 +59,21 @@ class Variants(Settings):
         return dict.fromkeys(
             sorted(others - self.variants[chosen].keys()), f"with {self.selector}: {chosen}"
         )
+
+
+class Model(Settings):
+    """What the settings of all models have in common."""
+
+    # Trials that differ in this key alone are fitted together, each building on the last.
+    path_key: ClassVar[str | None] = None
+
+    class_weight: Literal["balanced"] | dict[str, Positive] | None = None
+    """How much each class's errors count: `balanced` (inversely to its size), or by label."""
+
+    def complexity(self) -> tuple[float, ...]:
+        """Smaller is simpler, which wins ties: linear, then SVM, then MLP, then CNN."""
+        raise NotImplementedError
+
+    def epoch_count(self) -> int | None:
+        """How long it trains, or None for a model that does not train in epochs."""
+        return None

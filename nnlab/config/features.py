@@ -1,4 +1,4 @@
-"""The `features` and `augment` sections."""
+"""The `features` section."""
 
 from typing import Annotated, Literal
 
@@ -98,34 +98,3 @@ AnyFeature = Annotated[
     Deskew | Standardize | Whiten | Pca | Patches | Pretrained | Polynomial | Gaussian,
     Field(discriminator="type"),
 ]
-
-
-class Augment(Settings):
-    """Random changes to training images."""
-
-    shift: Annotated[int, Field(ge=0, le=1000)] = 0
-    """Move by up to this many pixels each way."""
-    flip: bool = False
-    """Mirror left to right."""
-    rotate: Annotated[float, Field(ge=0, le=180)] = 0.0
-    """Turn by up to this many degrees."""
-    zoom: Annotated[float, Field(ge=0, le=0.5)] = 0.0
-    """Stretch or shrink each axis by up to this share."""
-    elastic: Annotated[float, Field(ge=0, le=1000)] = 0.0
-    """Bend smoothly, moving pixels by about this many."""
-    cutout: Annotated[int, Field(ge=0, le=1000)] = 0
-    """Blank a square with this side."""
-    copies: Annotated[int, Field(ge=1, le=100)] | Literal["auto"] = "auto"
-    """Virtual examples for each row, for models that do not train in epochs. `auto` is 1 for
-    `flip` alone, otherwise 4."""
-    average: bool = False
-    """Average each prediction over mirrored (`flip`) and one-pixel shifted (`shift`) copies."""
-
-    @property
-    def moves(self) -> bool:
-        """Whether anything but mirroring is asked for."""
-        return any((self.shift, self.rotate, self.zoom, self.elastic, self.cutout))
-
-    @property
-    def active(self) -> bool:
-        return self.flip or self.moves

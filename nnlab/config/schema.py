@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import ByteSize, Field, field_validator
 
+from nnlab.config.augment import Augment
 from nnlab.config.base import Fraction, Settings
 from nnlab.config.data import Data
-from nnlab.config.features import AnyFeature, Augment
+from nnlab.config.features import AnyFeature
 from nnlab.config.models import AnyModel
 from nnlab.config.sweep import Sweep
 from nnlab.config.validation import Validation

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from nnlab.compute.rows import Inputs, LazyRows
-from nnlab.config.features import Augment
-from nnlab.config.models import Network
+from nnlab.config.augment import Augment
+from nnlab.config.networks import Network
 from nnlab.config.schema import Config
 from nnlab.core import saved
 from nnlab.core.arrays import Array

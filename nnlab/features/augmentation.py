@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from nnlab.config.features import Augment
+from nnlab.config.augment import Augment
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 from nnlab.features.warping import warp

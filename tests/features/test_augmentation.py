@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from nnlab.config.features import Augment
+from nnlab.config.augment import Augment
 from nnlab.features.augmentation import distort, views, virtual_examples
 
 

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from nnlab.compute.rows import Inputs, subset
+from nnlab.config.base import Model as ModelSettings
 from nnlab.config.base import Variants
-from nnlab.config.models import Model as ModelSettings
 from nnlab.core.answers import Answers
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Split

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnlab.compute.rows import subset
-from nnlab.config.models import Descent
+from nnlab.config.networks import Descent
 from nnlab.core.dataset import Split
 from nnlab.core.errors import RunError
 from nnlab.experiment.learners.base import Fit, Problem, Session, own_keys

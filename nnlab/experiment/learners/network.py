@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from nnlab.config.models import Cnn, Mlp
+from nnlab.config.networks import Cnn, Mlp
 from nnlab.core.dataset import Split
 from nnlab.core.errors import InputError
 from nnlab.experiment.learners.base import Fit, Problem, Session

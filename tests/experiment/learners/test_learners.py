@@ -9,7 +9,8 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.svm import SVC
 
 import nnlab
-from nnlab.config.models import Cnn, Linear, Mlp, Optimizer, Svm
+from nnlab.config.models import Linear, Svm
+from nnlab.config.networks import Cnn, Mlp, Optimizer
 from nnlab.core.dataset import Split
 from nnlab.core.errors import InputError, RunError
 from nnlab.experiment.learners import LEARNERS
