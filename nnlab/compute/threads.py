@@ -17,6 +17,8 @@ from typing import Any, TypeVar
 import numpy  # noqa: F401  (loads the BLAS that the controller is to find)
 from threadpoolctl import ThreadpoolController
 
+from nnlab.core.deadline import check_time
+
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 Item = TypeVar("Item")
@@ -40,7 +42,7 @@ class _Job:
             while (index := next(self.taken)) < len(self.items):
                 try:
                     if self.error is None:
-                        self.values[index] = self.function(self.items[index])
+                        self.values[index] = _in_time(self.function, self.items[index])
                 except Exception as error:
                     self.error = self.error or error
                 if next(self.finished) == len(self.items):
@@ -62,10 +64,10 @@ _helpers: list[threading.Thread] = []
 def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
     """`map` on all threads, the caller's among them. Inside another `parallel`, a plain loop."""
     if len(items) == 1:
-        return [function(items[0])]
+        return [_in_time(function, items[0])]
     threads = min(_local.threads, len(items))
     if threads <= 1 or _local.job:
-        return list(map(function, items))
+        return [_in_time(function, item) for item in items]
     while len(_helpers) < threads - 1:
         _helpers.append(threading.Thread(target=_help, name="nnlab", daemon=True))
         _helpers[-1].start()
@@ -83,8 +85,14 @@ def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[V
     return job.values
 
 
+def _in_time(function: Callable[[Item], Value], item: Item) -> Value:
+    check_time()
+    return function(item)
+
+
 def stop_if_abandoned() -> None:
     """Long pieces call this now and then, to end soon after Ctrl-C or another piece's failure."""
+    check_time()
     if _local.job and _local.job.error:
         raise InterruptedError
 

@@ -12,6 +12,7 @@ from nnlab.compute.threads import pieces
 from nnlab.config import features
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
+from nnlab.core.deadline import check_time
 from nnlab.core.errors import InputError
 from nnlab.core.files import cache_folder
 from nnlab.core.progress import logged
@@ -63,6 +64,7 @@ class Pretrained(Step, tag="pretrained"):
         row = {key: number for number, key in enumerate(keys)}
         missing = store.missing(list(row))
         for part in pieces(len(missing), BATCH) if missing else ():
+            check_time()
             with store.turn():  # a sweep's other process may be at work on the same images
                 if batch := store.missing(missing[part]):
                     logged("embedding images", part.start, len(missing))
