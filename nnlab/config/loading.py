@@ -80,7 +80,8 @@ def load_draft(source: Source, overrides: Sequence[str] = ()) -> Draft:
         draft = Draft(_with_absolute_paths(tidy(source, ROOT), Path()), "config")
     else:
         path = Path(source).expanduser()
-        draft = Draft(_with_absolute_paths(tidy(_read(path), ROOT), path.parent), str(source))
+        tree = _with_absolute_paths(tidy(_read(path), ROOT), path.parent)
+        draft = Draft(tree if "name" in tree else tree | {"name": path.stem}, str(source))
     for override in overrides:
         draft = draft.set(*_read_override(override))
     return replace(draft, tree=_with_absolute_paths(draft.tree, Path()))

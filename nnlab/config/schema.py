@@ -16,6 +16,9 @@ from nnlab.config.validation import Validation
 class Config(Settings):
     """Everything that decides a run."""
 
+    name: str | None = None
+    """What reports and its folder call the run; by default the config file's stem. It changes no
+    result."""
     data: Data
     """A name, a path, or the section below."""
     scale: Literal["auto", "standard", "minmax", "pixels", "centred", "none"] = "auto"

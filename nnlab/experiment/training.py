@@ -44,7 +44,7 @@ log = logging.getLogger("nnlab")
 
 def train(config: Config, out: Path, progress: Progress = silent) -> Path:
     dataset, bench, seconds = _load(config, progress)
-    with new_run_folder(out, f"{dataset.name}-{config.model.type}") as folder:
+    with new_run_folder(out, f"{dataset.name}-{config.model.type}", config.name) as folder:
         _finish(folder, config, dataset, bench, seconds, progress)
     return folder
 

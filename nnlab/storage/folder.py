@@ -25,9 +25,11 @@ log = logging.getLogger("nnlab")
 
 
 @contextmanager
-def new_run_folder(out: Path, name: str) -> Iterator[Path]:
-    """A new folder in `out`, named `name` and the time. If left empty, it is removed."""
-    readable = re.sub(r"[^\w.]+", "-", name).strip("-.")[:50] or "run"
+def new_run_folder(out: Path, kind: str, name: str | None = None) -> Iterator[Path]:
+    """A new folder in `out`, named `kind`, `name` and the time. If left empty, it is removed."""
+    readable, own = file_stem(kind) or "run", file_stem(name or "")
+    if own and f"-{own}-" not in f"-{readable}-":  # svm.yaml adds nothing to iris-svm
+        readable += f"-{own}"
     try:
         out.mkdir(parents=True, exist_ok=True)
         folder = _claim(out, f"{readable}-{time.strftime('%Y%m%d-%H%M%S')}")
@@ -44,6 +46,11 @@ def new_run_folder(out: Path, name: str) -> Iterator[Path]:
         with suppress(OSError):
             folder.rmdir()
         raise
+
+
+def file_stem(text: str) -> str:
+    """As much of a user's text as any system takes in a file's name."""
+    return re.sub(r"[^\w.]+", "-", text).strip("-.")[:50]
 
 
 def _claim(out: Path, name: str) -> Path:

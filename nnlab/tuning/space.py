@@ -18,7 +18,7 @@ from nnlab.config.sweep import MAX_TRIALS
 from nnlab.config.yaml_text import given_twice, mistake, place_of, placed
 from nnlab.tuning.axes import Axis, Choices, is_range, read_axis
 
-FIXED = ("data", "validation", "seed", "refit", "calibrate", "memory", "sweep")
+FIXED = ("name", "data", "validation", "seed", "refit", "calibrate", "memory", "sweep")
 _ABSENT = object()
 
 

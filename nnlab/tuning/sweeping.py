@@ -45,7 +45,7 @@ def sweep(
     """Run the sweep of a config, and return its new folder in `out`."""
     plan = source if isinstance(source, Plan) else load_plan(source, overrides)
     run = _Sweep(plan, workers, progress)
-    with new_run_folder(out, f"{run.dataset.name}-sweep") as folder:
+    with new_run_folder(out, f"{run.dataset.name}-sweep", plan.shared.name) as folder:
         executor = run.executor(scheduler)
         with sole_use(folder):
             write_atomically(folder / PLAN_FILE, plan.to_json(run.dataset.fingerprint))

@@ -218,7 +218,7 @@ def test_the_size_limit_counts_aliases_as_expanded(load):
 def test_files_saved_on_windows(load, tmp_path, encoding):
     path = tmp_path / "windows.yaml"
     path.write_bytes(RICH.replace("\n", "\r\n").encode(encoding))
-    assert load_config(path) == load(RICH)
+    assert load_config(path, ["name=same"]) == load(RICH, "name=same")
 
 
 def test_what_is_not_a_config(tmp_path):
