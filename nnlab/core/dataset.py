@@ -123,4 +123,8 @@ class Dataset:
     test_fingerprint: str | None  # equal for two runs exactly when their test rows are the same
     notes: tuple[str, ...] = ()  # what was inferred or left out, as sentences for the report
     source_unit: str = "row"  # what the test rows' sources are: line, row or file
-    familiar: Array | None = None  # for each test row, whether training has rows of its group
+    familiar: Array | None = None  # for each test row, whether training has its copy or its group
+
+    @property
+    def new_test_rows(self) -> Array:
+        return np.ones(len(self.test or ()), bool) if self.familiar is None else ~self.familiar

@@ -13,7 +13,7 @@ from nnlab.core.progress import Progress, silent
 from nnlab.data import columns, roles, summary, targets
 from nnlab.data.catalogue import SETS, Known
 from nnlab.data.cells import listing
-from nnlab.data.copies import with_copies
+from nnlab.data.copies import copied_from, with_copies
 from nnlab.data.hashing import digest
 from nnlab.data.identifiers import counters, group_numbers
 from nnlab.data.images import Shape, flattened, image_shape
@@ -71,8 +71,12 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
         given = test_part if test_part and wanted == "auto" else open_new(source, layout, progress)
         notes += summary.reading_notes(given.x)
         test, unit = rows_like(given, layout, notes), given.x.unit
+        familiar = copied_from(train.x, test.x)
         if test.groups is not None and whole.named_groups is not None:
-            familiar = np.isin(test.groups, whole.named_groups) & (test.groups >= 0)
+            familiar |= np.isin(test.groups, whole.named_groups) & (test.groups >= 0)
+    elif test and (whole.named_groups is not None or len(used) < whole.x.width):
+        # Only then can a draw part copies: across groups, or alike but for an unused column.
+        familiar = copied_from(train.x, test.x)
     dataset = Dataset(name, layout, train, test, *_fingerprints(layout, train, test), (), unit)
     notes += summary.split_notes(dataset, drawn_from=len(whole.x) if held else None)
     return replace(dataset, notes=(*notes, *summary.encoding_notes(dataset)), familiar=familiar)

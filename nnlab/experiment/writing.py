@@ -13,7 +13,6 @@ from nnlab.config.dumping import to_plain, to_yaml
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset
 from nnlab.core.version import VERSION
-from nnlab.data.copies import copied_from
 from nnlab.experiment.record import RunRecord
 from nnlab.reports.markdown import markdown_report
 from nnlab.scores.details import baseline_scores, detailed_scores, headline, output_names
@@ -31,7 +30,7 @@ UNITS_KEPT = 48
 def write_run(folder: Path, record: RunRecord) -> None:
     """report.json comes last, so that a folder which has it has everything."""
     dataset = record.dataset
-    mistakes, new = _surest_mistakes(record), _new_test_rows(record.dataset)
+    mistakes, new = _surest_mistakes(record), dataset.new_test_rows
     write_arrays(folder / "model.npz", record.model)
     write_atomically(folder / "config.yaml", to_yaml(record.config))
     if dataset.test is not None and record.test is not None:
@@ -109,14 +108,6 @@ def _scores(record: RunRecord, mistakes: Array, new: Array) -> dict[str, Any]:
             test["copies"] = int(np.count_nonzero(~new))
             test["without_copies"] = score(judged) if new.any() else None
     return scores | {"headline": {"set": part, **headline(judged, baseline)}}
-
-
-def _new_test_rows(dataset: Dataset) -> Array:
-    """Which are neither copies of training rows, nor of a group that has training rows."""
-    if dataset.test is None:
-        return np.empty(0, bool)
-    new = ~copied_from(dataset.train.x, dataset.test.x)
-    return new if dataset.familiar is None else new & ~dataset.familiar
 
 
 def _mistake(row: int, test: Scored, dataset: Dataset, names: list[str]) -> dict[str, Any]:
