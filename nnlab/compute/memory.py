@@ -3,6 +3,8 @@
 import math
 import threading
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +14,11 @@ from numpy.typing import DTypeLike
 
 from nnlab.core.arrays import Array
 
-CGROUP = Path("/sys/fs/cgroup")
+# For each version of cgroups: its folder, its file with the limit, and its name for what is in use.
+CGROUPS = {
+    "": ("sys/fs/cgroup", "memory.max", "anon"),
+    "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"),
+}
 CACHE_LINE = 64
 
 
@@ -20,15 +26,22 @@ def memory_budget(setting: int | Literal["auto"]) -> int:
     """Bytes: as set, or three quarters of what is free."""
     if setting != "auto":
         return int(setting)
-    return min([psutil.virtual_memory().available, *container_room(CGROUP)]) * 3 // 4
+    return min([psutil.virtual_memory().available, *container_room(Path("/"))]) * 3 // 4
 
 
-def container_room(root: Path) -> list[int]:
-    """What is left under a container's limit, in either version of cgroups."""
-    held = psutil.Process().memory_info().rss
-    limits = [root / "memory.max", root / "memory/memory.limit_in_bytes"]
-    texts = [path.read_text().strip() for path in limits if path.exists()]
-    return [max(int(text) - held, 0) for text in texts if text.isdigit()]
+def container_room(root: Path) -> Iterator[int]:
+    """What is left under the limit of this process's cgroup, and of each one that holds it."""
+    listing = root / "proc/self/cgroup"
+    for line in listing.read_text().splitlines() if listing.exists() else ():
+        _, controller, group = line.split(":", 2)
+        if controller in CGROUPS:
+            top, limit_file, in_use = CGROUPS[controller]
+            inner = Path(group.lstrip("/"))
+            for folder in (root / top / each for each in (inner, *inner.parents)):
+                with suppress(OSError, ValueError, KeyError):  # it is hidden, or has no limit
+                    limit = int((folder / limit_file).read_text())
+                    usage = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                    yield max(limit - int(usage[in_use]), 0)
 
 
 def aligned_zeros(count: int, dtype: DTypeLike) -> Array:

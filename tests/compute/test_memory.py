@@ -1,13 +1,32 @@
 import numpy as np
+import pytest
 
 from nnlab.compute.memory import Buffer, container_room
 
 
-def test_a_containers_limit_counts(tmp_path):
-    (tmp_path / "memory.max").write_text("max\n")
-    assert container_room(tmp_path) == []
-    (tmp_path / "memory.max").write_text(f"{10**11}\n")
-    assert 9e10 < container_room(tmp_path)[0] < 1e11
+@pytest.mark.parametrize(
+    "line, top, limit, used, unlimited",
+    [
+        ("0::/users/me/job", "", "memory.max", "anon", "max"),
+        ("4:memory:/users/me/job", "memory", "memory.limit_in_bytes", "total_rss", 2**63 - 4096),
+    ],
+)
+def test_the_tightest_of_nested_limits_counts(tmp_path, line, top, limit, used, unlimited):
+    def group(name, most, held):
+        folder = tmp_path / "sys/fs/cgroup" / top / name
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / limit).write_text(f"{most}\n")
+        (folder / "memory.stat").write_text(f"file 700\n{used} {held}\n")
+
+    assert not list(container_room(tmp_path))  # as on Windows or a Mac
+    (tmp_path / "proc/self").mkdir(parents=True)
+    (tmp_path / "proc/self/cgroup").write_text(f"3:cpu,cpuacct:/other\n{line}\n")
+    group("", 9000, 1000)  # a container sees its own group as the top
+    assert min(container_room(tmp_path)) == 8000
+    group("users", 5000, 1000)
+    group("users/me", 4500, 100)
+    group("users/me/job", unlimited, 50)
+    assert min(container_room(tmp_path)) == 4000
 
 
 def test_a_buffer_gives_the_same_aligned_memory_again():
