@@ -8,18 +8,13 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache, lru_cache
-from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-import numpy  # noqa: F401  (loads the BLAS that the controller is to find)
-from threadpoolctl import ThreadpoolController
-
+from nnlab.compute import blas
 from nnlab.core.deadline import check_time
-
-CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -69,14 +64,15 @@ def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[V
     if threads <= 1 or _local.job:
         return [_in_time(function, item) for item in items]
     while len(_helpers) < threads - 1:
-        _helpers.append(threading.Thread(target=_help, name="nnlab", daemon=True))
-        _helpers[-1].start()
+        _helpers.append(helper := threading.Thread(None, _help, "nnlab", [_jobs], daemon=True))
+        helper.start()
     job = _Job(function, items)
     try:
         for _ in range(threads - 1):
             _jobs.put(job)
         job.work()
-        job.running.acquire()
+        while not job.running.acquire(timeout=0.1):
+            pass  # on Windows, Ctrl-C cannot end a wait
     except KeyboardInterrupt:
         job.error = InterruptedError()
         raise
@@ -114,9 +110,9 @@ def thread_count() -> int:
 @cache
 def core_count() -> int:
     """The cores that this process may use, under its affinity and its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota, period = CPU_QUOTA.read_text().split() if CPU_QUOTA.exists() else ("max", "")
-    return min(cores or 1, 2**16 if quota == "max" else -(-int(quota) // int(period)))
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 @contextmanager
@@ -127,7 +123,7 @@ def using_threads(count: int | None = None) -> Iterator[None]:
     them. It serves as a decorator too.
     """
     before = _local.threads
-    with _single_threaded_blas:
+    with nullcontext() if before else blas.single_threaded():
         _local.threads = count or before or core_count()
         try:
             yield
@@ -135,29 +131,18 @@ def using_threads(count: int | None = None) -> Iterator[None]:
             _local.threads = before
 
 
-def _help() -> None:
+def _help(jobs: SimpleQueue[_Job]) -> None:
+    blas.limit_this_thread()
     while True:
-        _jobs.get().work()
+        jobs.get().work()
 
 
-class _SingleThreadedBlas:
-    """BLAS has one setting for the process: the first user sets it and the last restores it."""
-
-    def __init__(self) -> None:
-        self.users, self.lock, self.limit = 0, threading.Lock(), ExitStack()
-        self.controller = cache(ThreadpoolController)
-
-    def __enter__(self) -> None:
-        with self.lock:
-            if not self.users:
-                self.limit.enter_context(self.controller().limit(limits=1, user_api="blas"))
-            self.users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.users -= 1
-            if not self.users:
-                self.limit.close()
+def _after_fork() -> None:
+    """A child has none of its parent's other threads: jobs left for them would pile up for ever."""
+    global _jobs
+    _jobs = SimpleQueue()
+    _helpers.clear()
 
 
-_single_threaded_blas = _SingleThreadedBlas()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

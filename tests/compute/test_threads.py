@@ -1,10 +1,14 @@
+import multiprocessing
+import os
 import threading
+from queue import SimpleQueue
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from nnlab.compute import blas
 from nnlab.compute.threads import parallel, pieces, using_threads
 
 
@@ -23,11 +27,57 @@ def test_parallel_uses_threads_keeps_order_and_passes_errors_on():
             parallel(lambda k: 1 / k, [3, 2, 1, 0])
 
 
-def test_blas_threads_are_given_back():
+def test_blas_threads_are_given_back_by_the_last_of_two_callers():
     def counts():
-        return [pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]]
+        return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
 
-    before = counts()
-    with using_threads(2), using_threads():
-        assert counts() == [1] * len(before)
-    assert counts() == before
+    entered, may_leave = threading.Event(), threading.Event()
+
+    def other_caller():
+        with using_threads(2):
+            entered.set()
+            may_leave.wait()
+
+    with threadpool_limits(2):
+        before, other = counts(), threading.Thread(target=other_caller, daemon=True)
+        with using_threads(2), using_threads():
+            other.start()
+            entered.wait()
+        assert counts() <= {1}
+        may_leave.set()
+        other.join()
+        assert counts() == before
+
+
+def test_a_blas_with_a_setting_for_each_thread_is_limited_in_each(monkeypatch):
+    class LikeMkl(threading.local):
+        count = 4
+
+        def get_num_threads(self):
+            return self.count
+
+        def set_num_threads(self, count):
+            self.count = count
+
+    library, together = LikeMkl(), threading.Barrier(2)
+    monkeypatch.setattr(blas, "_libraries", lambda: [(library, True)])
+    monkeypatch.setattr("nnlab.compute.threads._helpers", [])
+    monkeypatch.setattr("nnlab.compute.threads._jobs", SimpleQueue())
+    with using_threads(2):
+        assert parallel(lambda _: together.wait(20) * 0 + library.count, range(2)) == [1, 1]
+    assert library.count == 4
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_forked_child_has_threads_of_its_own_to_take_its_jobs():
+    def meet():
+        together = threading.Barrier(2)
+        with using_threads(2):
+            parallel(lambda _: together.wait(20), range(2))
+
+    meet()
+    child = multiprocessing.get_context("fork").Process(target=meet)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
