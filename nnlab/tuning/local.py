@@ -9,12 +9,12 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
+from nnlab.compute.processes import process_pool
 from nnlab.compute.threads import core_count
-from nnlab.experiment.workbench import TrainingSet, Workbench
+from nnlab.experiment.workbench import Outcome, TrainingSet, Workbench
 from nnlab.tuning.jobs import Job, Listener, Share, run_job
-from nnlab.tuning.worker import Worker
 
 log = logging.getLogger("nnlab")
 
@@ -32,8 +32,9 @@ class LocalExecutor:
         self.bench, self.training, self.memory = bench, training, memory
         self.most = workers or core_count()
         self.cores = min(self.most, core_count())
-        self.workers: list[tuple[Worker, threading.Thread]] = []
+        self.workers: list[threading.Thread] = []  # each feeds one process
         self.changed = threading.Condition()  # guards all that follows
+        self.pools: list[Any] = []  # of one process each, so that a death ends no other
         self.waiting: deque[Job] = deque()  # networks, for whoever is free
         self.running = 0  # of those, in workers
         self.places = 1  # how many may run at once
@@ -49,10 +50,10 @@ class LocalExecutor:
         with self.changed:
             self.closed = True
             self.changed.notify_all()
-        for worker, feeder in self.workers:
-            worker.process.kill()
+        for pool in self.pools:
+            pool.shutdown(kill_workers=True)
+        for feeder in self.workers:
             feeder.join()
-            worker.close()
 
     def __call__(self, jobs: Sequence[Job], listener: Listener) -> None:
         self.listener = listener
@@ -80,11 +81,9 @@ class LocalExecutor:
 
     def _share_out(self, hire: bool) -> None:
         while hire and len(self.workers) + 1 < min(self.places, len(self.waiting)):
-            worker = Worker()
-            feeder = threading.Thread(target=self._feed, args=[worker], daemon=True)
-            feeder.start()
-            self.workers.append((worker, feeder))
-        alive = sum(feeder.is_alive() for _, feeder in self.workers)
+            self.workers.append(threading.Thread(target=self._feed, daemon=True))
+            self.workers[-1].start()
+        alive = sum(feeder.is_alive() for feeder in self.workers)
         at_once = min(self.places, alive + 1)
         memory = self.memory // at_once - (INTERPRETER_BYTES if at_once > 1 else 0)
         self.share = Share(max(1, self.cores // at_once), memory)
@@ -114,13 +113,18 @@ class LocalExecutor:
             self.waiting.clear()
         return self.waiting.popleft() if self.waiting else None
 
-    def _feed(self, worker: Worker) -> None:
-        """On a thread of its own: keeps one worker busy until it dies or the sweep ends."""
+    def _feed(self) -> None:
+        """On a thread of its own: keeps one worker busy until it fails or the sweep ends."""
         try:
-            worker.ask(self.training, self.memory)
+            with self.changed:
+                if self.closed:
+                    return
+                self.pools.append(pool := process_pool(1))
+                ready = pool.submit(_prepare, self.training, self.memory)
+            ready.result()
             while job := self._next_for_worker():
-                self._run_in(worker, job)
-        except EOFError:
+                self._run_in(pool, job)
+        except Exception:  # if the job is at fault, it fails again here, where it can be reported
             if not self.closed:
                 log.warning("A worker process died. The sweep goes on without it.")
 
@@ -133,15 +137,32 @@ class LocalExecutor:
                 self.changed.wait()
         return None
 
-    def _run_in(self, worker: Worker, job: Job) -> None:
+    def _run_in(self, pool: Any, job: Job) -> None:
         try:
-            self.listener.finished(job, worker.ask(job, self.share))
-        except EOFError:
+            self._report(job, pool.submit(_run, job, self.share).result())
+        except Exception:
             self.waiting.appendleft(job)
             raise
-        except Exception as error:  # such as a full disk, which the sweep's own thread reports
-            self.error = error
         finally:
             with self.changed:
                 self.running -= 1
                 self.changed.notify_all()
+
+    def _report(self, job: Job, outcomes: list[Outcome]) -> None:
+        try:
+            self.listener.finished(job, outcomes)
+        except Exception as error:  # such as a full disk, which the sweep's own thread reports
+            self.error = error
+
+
+# What follows runs in the workers.
+_bench: Workbench
+
+
+def _prepare(training: TrainingSet, memory: int) -> None:
+    global _bench
+    _bench = Workbench(training, memory)
+
+
+def _run(job: Job, share: Share) -> list[Outcome]:
+    return run_job(_bench, job, share)

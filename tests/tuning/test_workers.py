@@ -1,10 +1,13 @@
 """Trials in other processes: on this machine, and on a Dask cluster that the test starts."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -12,7 +15,6 @@ import pytest
 import nnlab
 from nnlab.tuning import local
 from nnlab.tuning.sweeping import sweep
-from nnlab.tuning.worker import Worker
 
 MLP = {"type": "mlp", "hidden": 8, "epochs": 9, "dropout": 0.2}
 RATES = {"model.optimizer.learning_rate": {"log": [1e-3, 0.1], "steps": 9}}
@@ -26,21 +28,29 @@ def wait_for(condition, seconds=120):
     return found
 
 
+def workers_of(pid=None):
+    """loky's own helpers, which free its semaphores, last as long as the process."""
+    found = []
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [child] if "popen_loky" in " ".join(child.cmdline()) else []
+    return found
+
+
 @pytest.fixture
 def sent(monkeypatch):
     """What workers are asked. The sweep's own trials wait until a worker has been given one."""
-    asked, ask, run_job = [], Worker.ask, local.run_job
+    asked, run_in, run_job = [], local.LocalExecutor._run_in, local.run_job
 
-    def spy(worker, *message):
-        if isinstance(message[0], local.Job):
-            asked.append((worker, *message))
-        return ask(worker, *message)
+    def spy(executor, pool, job):
+        asked.append((pool.submit(os.getpid).result(), executor.share))
+        return run_in(executor, pool, job)
 
     def patient(*arguments):
         wait_for(lambda: asked or local.WORTHWHILE_VALUES)
         return run_job(*arguments)
 
-    monkeypatch.setattr(Worker, "ask", spy)
+    monkeypatch.setattr(local.LocalExecutor, "_run_in", spy)
     monkeypatch.setattr(local, "run_job", patient)
     return asked
 
@@ -50,31 +60,52 @@ def test_workers_share_the_cores_and_change_no_score(lab, sent, monkeypatch):
     alone = lab.sweep(config, workers=1)
     assert not sent
     monkeypatch.setattr(local, "WORTHWHILE_VALUES", 0)
-    assert lab.verdict(lab.sweep(config, workers=3).path) == lab.verdict(alone.path)
-    assert {share.threads for _, _, share in sent} == {1}
-    assert all(worker.process.poll() is not None for worker, _, _ in sent)
+    monkeypatch.setattr(local, "core_count", lambda: 2)
+    monkeypatch.setattr(sys, "path", [*sys.path, Path("not a string")])
+    assert lab.verdict(lab.sweep(config, workers=2).path) == lab.verdict(alone.path)
+    [(pid, threads)] = {(pid, share.threads) for pid, share in sent}  # one, for all the rounds
+    assert threads == 1 and not psutil.pid_exists(pid)
 
 
 def test_a_dead_workers_trial_runs_again(lab, sent, monkeypatch, caplog):
     config = lab.config(RATES, MLP)
-    alone, ask = lab.sweep(config, workers=1), Worker.ask
-
-    def fatal(worker, *message):
-        if isinstance(message[0], local.Job):
-            worker.process.kill()
-        return ask(worker, *message)
-
-    monkeypatch.setattr(Worker, "ask", fatal)
+    alone = lab.sweep(config, workers=1)
+    monkeypatch.setattr(local, "_run", lambda *_: os._exit(1))
     monkeypatch.setattr(local, "WORTHWHILE_VALUES", 0)
     assert lab.verdict(lab.sweep(config, workers=2).path) == lab.verdict(alone.path)
     assert "worker process died" in caplog.text
 
 
+def test_a_sweep_goes_on_where_no_process_can_be_started(lab, monkeypatch):
+    def refuse(count):
+        raise OSError(38, "Function not implemented")
+
+    monkeypatch.setattr(local, "WORTHWHILE_VALUES", 0)
+    monkeypatch.setattr(local, "process_pool", refuse)
+    assert len(lab.sweep(lab.config(RATES, MLP), workers=2).report["sweep"]["trials"]) == 9
+
+
+@pytest.mark.parametrize("moment", ["starting", "at work"])
+def test_an_interrupted_sweep_ends_its_workers(lab, sent, monkeypatch, caplog, moment):
+    before, seen = set(workers_of()), set()
+
+    def interrupt(*_):
+        seen.update(wait_for(lambda: (sent or moment == "starting") and set(workers_of()) - before))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(local, "WORTHWHILE_VALUES", 0)
+    monkeypatch.setattr(local, "run_job", interrupt)
+    with pytest.raises(KeyboardInterrupt, match="--resume"):
+        lab.sweep(lab.config(RATES, MLP | {"epochs": 10**7}), workers=2)
+    assert not any(worker.is_running() for worker in seen)
+    assert "died" not in caplog.text
+
+
 def test_no_worker_starts_without_the_memory_for_it(lab, monkeypatch):
     monkeypatch.setattr(local, "WORTHWHILE_VALUES", 0)
-    monkeypatch.setattr(local, "Worker", lambda: pytest.fail("a worker was started"))
+    monkeypatch.setattr(local, "process_pool", (started := []).append)
     run = lab.sweep(lab.config(RATES, MLP) | {"memory": "300MB"}, workers=4)
-    assert len(run.report["sweep"]["trials"]) == 9
+    assert len(run.report["sweep"]["trials"]) == 9 and not started
 
 
 def test_workers_of_an_unguarded_script_die_with_it(lab, tmp_path):
@@ -83,13 +114,8 @@ def test_workers_of_an_unguarded_script_die_with_it(lab, tmp_path):
     script.write_text(f"import nnlab\nnnlab.sweep({config!r}, {str(lab.out)!r}, workers=2)")
     with subprocess.Popen([sys.executable, script]) as parent:
         try:
-            [worker] = wait_for(
-                lambda: [
-                    child
-                    for child in psutil.Process(parent.pid).children()
-                    if child.status() != "zombie" and child.cpu_times().user > 1  # at work
-                ]
-            )
+            [worker] = wait_for(lambda: workers_of(parent.pid))
+            wait_for(lambda: worker.cpu_times().user > 1)  # at work
         finally:
             parent.kill()
     wait_for(lambda: not worker.is_running() or worker.status() == "zombie", seconds=20)

@@ -1,6 +1,5 @@
 """Picture files, in every format that Pillow decodes by itself."""
 
-import signal
 import time
 import warnings
 from collections import deque
@@ -10,6 +9,7 @@ from functools import cache, partial
 import numpy as np
 from PIL import Image, ImageOps
 
+from nnlab.compute.processes import process_pool
 from nnlab.compute.threads import core_count
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
@@ -107,10 +107,7 @@ def _shared_out(
             break
     else:
         return
-    from loky import ProcessPoolExecutor
-
-    quiet = (signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for this process to handle
-    pool = ProcessPoolExecutor(min(core_count(), 8) - 1, initializer=signal.signal, initargs=quiet)
+    pool = process_pool(min(core_count(), 8) - 1)
     jobs = deque((number, pool.submit(read, batch)) for number, batch in waiting)
     try:
         while jobs:  # this process works from the other end
