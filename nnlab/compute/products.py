@@ -28,12 +28,17 @@ def product(a: Array, b: Array, out: Array | None = None) -> Array:
     return out
 
 
+def upper_tiles(size: int, tile: int) -> list[tuple[slice, slice]]:
+    """The rows and columns of tiles that cover a square matrix's upper triangle."""
+    parts = pieces(size, tile, multiple=16)
+    return [(a, b) for i, a in enumerate(parts) for b in parts[i:]]
+
+
 def symmetric(
     size: int, dtype: DTypeLike, fill: Callable[[slice, slice, Array], object], tile: int = 512
 ) -> Array:
     """A symmetric matrix, of which `fill(rows, columns, out)` computes only the upper tiles."""
     out = np.empty((size, size), dtype)
-    parts = pieces(size, tile, multiple=16)
 
     def fill_and_mirror(place: tuple[slice, slice]) -> None:
         rows, columns = place
@@ -41,7 +46,7 @@ def symmetric(
         if rows != columns:
             _mirror(out, rows.start, rows.stop, columns.start, columns.stop)
 
-    parallel(fill_and_mirror, [(a, b) for i, a in enumerate(parts) for b in parts[i:]])
+    parallel(fill_and_mirror, upper_tiles(size, tile))
     return out
 
 

@@ -1,6 +1,6 @@
 """What all fitted models have in common, and the targets that they learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,18 @@ from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 
 ROWS_AT_ONCE = 4096  # when predicting
+
+# Long fits call this between pieces of work, with the share that is done. It may raise to end them.
+Advance = Callable[[float], None]
+
+
+def unwatched(share: float) -> None:
+    """The `Advance` that does nothing."""
+
+
+def phase(progress: Advance, start: float, stop: float) -> Advance:
+    """For a part of the work, which takes it from one share to another."""
+    return lambda share: progress(start + share * (stop - start))
 
 
 @dataclass(frozen=True)

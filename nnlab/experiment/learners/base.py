@@ -92,6 +92,10 @@ class Session:
     curves: bool = False  # whether to score the held-out rows after every epoch, for the history
     after_epoch: Callable[[str, Checkpoint], None] | None = None  # given the stage, too
 
+    def advance(self, share: float) -> None:
+        """Report progress, for work that has no steps to count."""
+        self.progress(self.stage, int(100 * share), 100)
+
 
 class Learner(Protocol):
     """Fits one family of models to one problem, keeping whatever serves several fits."""

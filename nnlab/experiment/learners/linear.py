@@ -1,15 +1,18 @@
-"""`model.type: linear`"""
+"""`model.type: linear` and `logistic`"""
 
 import math
 from collections.abc import Sequence
 from functools import partial
 
 from nnlab.compute.rows import subset
-from nnlab.config.models import Linear
+from nnlab.config.models import Linear, Logistic
 from nnlab.core.dataset import Split
+from nnlab.core.errors import InputError
 from nnlab.experiment.learners.base import Fit, Problem, Session
 from nnlab.experiment.learners.descent import descend
 from nnlab.models.linear import LinearModel, descend_to_ridge, ridge_path
+from nnlab.models.log_loss import MOST_COLUMNS
+from nnlab.models.logistic import logistic_path
 from nnlab.models.network.architecture import build_network
 
 
@@ -35,10 +38,36 @@ class LinearLearner:
             classes=len(problem.classes),
             sample_weight=problem.sample_weight(path[0], train, train),
         )
-        held_out = problem.x[split.held_out]
+        return [_as_fit(model, problem, split) for model in models]
 
-        def fit(model: LinearModel) -> Fit:
-            answers = model.answers(model.outputs(held_out))
-            return Fit(lambda: model, answers, lambda: problem.answers(model, train).y)
 
-        return [fit(model) for model in models]
+class LogisticLearner:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    @staticmethod
+    def memory_needed(settings: Logistic, rows: int, shape: tuple[int, ...], outputs: int) -> int:
+        columns = math.prod(shape) + 1
+        curvature = 8 * min(columns, MOST_COLUMNS) ** 2 + 3 * min(columns * outputs, 1000) ** 2
+        return 4 * rows * (columns + 2 * outputs + 6) + 8 * (curvature + 50 * columns * outputs)
+
+    def fit(self, path: Sequence[Logistic], split: Split, session: Session) -> list[Fit]:
+        problem, train = self.problem, split.train
+        if not problem.classes:
+            raise InputError(
+                "model.type logistic needs classes, but this is regression: use type: linear"
+            )
+        models = logistic_path(
+            subset(problem.x, train),
+            problem.y[train],
+            [settings.ridge for settings in path],
+            classes=len(problem.classes),
+            sample_weight=problem.sample_weight(path[0], train, train),
+            progress=session.advance,
+        )
+        return [_as_fit(model, problem, split) for model in models]
+
+
+def _as_fit(model: LinearModel, problem: Problem, split: Split) -> Fit:
+    held_out = problem.answers(model, split.held_out)
+    return Fit(lambda: model, held_out, lambda: problem.answers(model, split.train).y)

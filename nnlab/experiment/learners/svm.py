@@ -5,44 +5,44 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from nnlab.compute.rows import subset
 from nnlab.config.models import Svm
+from nnlab.core.arrays import Array
 from nnlab.core.dataset import Split
-from nnlab.core.errors import RunError
-from nnlab.experiment.learners.base import Fit, Problem, Session, own_keys
+from nnlab.experiment.learners.base import Fit, Session
+from nnlab.experiment.learners.kernels import (
+    SCALE_THE_INPUTS,
+    KernelLearner,
+    explaining_overflow,
+    make_kernel,
+    memory_for_weights,
+)
+from nnlab.models.kernel_machine import KernelMachine, weighted
 from nnlab.models.svm.cache import KernelCache
 from nnlab.models.svm.fitting import svm_path
-from nnlab.models.svm.kernels import KERNELS
-from nnlab.models.svm.machine import SupportVectorMachine
 from nnlab.models.svm.path import Solution
 
-SCALE_THE_INPUTS = "Scale the inputs (scale: standard)"
 
-
-class SvmLearner:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.cache = KernelCache(
-            problem.x,
-            problem.y,
-            classes=len(problem.classes),
-            memory=problem.memory,
-            keep_products=problem.reused,
-        )
+class SvmLearner(KernelLearner):
+    _weighted: tuple[Array | None, KernelCache] | None = None  # column weights, and the rows so
 
     @staticmethod
     def memory_needed(settings: Svm, rows: int, shape: tuple[int, ...], outputs: int) -> int:
         points, duals = 4 * rows * math.prod(shape), 8 * rows * (16 + 3 * outputs)
-        return 5 * points // 2 + duals + 2 * rows * outputs**2
+        weights = memory_for_weights(settings, rows, math.prod(shape))
+        return 5 * points // 2 + duals + 2 * rows * outputs**2 + weights
 
     def fit(self, path: Sequence[Svm], split: Split, session: Session) -> list[Fit]:
-        settings, usual_gamma = path[0], self.cache.scale_gamma(split.train)
-        keys = own_keys(settings)
-        if keys.get("gamma") == "scale":
-            keys["gamma"] = usual_gamma
-        try:
+        settings = path[0]
+        weights = self.column_weights(settings, split.train, session.advance)
+        cache = self._cache(weights)
+        usual_gamma = cache.scale_gamma(split.train)
+        kernel = make_kernel(settings, subset(cache.x, split.train), lambda: usual_gamma)
+        gamma = getattr(kernel, "gamma", None)
+        with explaining_overflow():
             solutions = svm_path(
-                self.cache,
-                KERNELS[settings.kernel](**keys),
+                cache,
+                kernel,
                 [each.C for each in path],
                 split,
                 sample_weight=self.problem.sample_weight(settings, split.train, slice(None)),
@@ -50,29 +50,33 @@ class SvmLearner:
                 tolerance=settings.tolerance,
                 progress=partial(session.progress, session.stage),
             )
-        except OverflowError as error:
-            raise RunError(
-                f"The kernel's values overflow. {SCALE_THE_INPUTS}, or lower gamma or the degree."
-            ) from error
+
+        def machine(solution: Solution) -> KernelMachine:
+            return self.for_saving(solution.machine(), solution.support, weights)
+
         return [
             Fit(
-                model=partial(self._machine, solution),
+                model=partial(machine, solution),
                 held_out=solution.held_out,
                 trained=solution.trained,
-                facts=_facts(solution, keys.get("gamma")),
-                notes=_notes(each, solution, keys.get("gamma"), usual_gamma),
+                facts=_facts(solution, gamma),
+                notes=_notes(each, solution, gamma, usual_gamma),
             )
             for each, solution in zip(path, solutions, strict=True)
         ]
 
-    def _machine(self, solution: Solution) -> SupportVectorMachine:
-        """It keeps the rows that its vectors were made from instead, if they are much smaller."""
-        machine, examples = solution.machine(), self.problem.examples
-        if examples and examples.pipeline.embedding:  # making them again would take minutes
-            return machine
-        if examples and 2 * examples.size(solution.support) < machine.points.centred.nbytes:
-            return machine.with_vectors(examples.take(solution.support))
-        return machine
+    def _cache(self, weights: Array | None) -> KernelCache:
+        if self._weighted is None or self._weighted[0] is not weights:
+            problem, self._weighted = self.problem, None  # frees the last one first
+            cache = KernelCache(
+                weighted(problem.x, weights),
+                problem.y,
+                classes=len(problem.classes),
+                memory=problem.memory,
+                keep_products=problem.reused,
+            )
+            self._weighted = weights, cache
+        return self._weighted[1]
 
 
 def _facts(solution: Solution, gamma: float | None) -> dict[str, Any]:

@@ -14,8 +14,11 @@ from nnlab.compute.pairwise import (
     l1_distances,
     sqrt,
 )
+from nnlab.compute.rows import Inputs, flat
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
+
+MEDIAN_ROWS = 160  # their 12,720 distances give the median to a few percent
 
 Kernel = Callable[[Array, Array], Array]  # x, z -> K(x[i], z[j]) for all i and j
 
@@ -79,6 +82,27 @@ class LaplacianKernel(Saved, tag="laplacian_kernel"):
 
     def __call__(self, x: Array, z: Array) -> Array:
         return exp(-self.gamma * l1_distances(x, z))
+
+
+def median_distance(x: Inputs, *, l1: bool = False) -> float:
+    """Between unequal rows, among a few that are spread evenly over x; 1 if all are equal."""
+    rows = flat(x[np.linspace(0, len(x) - 1, min(len(x), MEDIAN_ROWS)).astype(int)])
+    rows = np.subtract(rows, rows[0], dtype=np.float64)
+    if l1:
+        distances = l1_distances(rows, rows)
+    else:
+        products = rows @ rows.T
+        squares = products.diagonal()[:, None] + products.diagonal()
+        distances = np.sqrt(np.maximum((1 - 1e-12) * squares - 2 * products, 0))  # 0 if equal
+    distances = distances[distances > 0]
+    middle = len(distances) // 2
+    return float(np.partition(distances, middle)[middle]) if len(distances) else 1.0
+
+
+def median_gamma(kernel: str, x: Inputs, bandwidth: float) -> float:
+    """The gamma at which the kernel of this name is 1/e at `bandwidth` median distances."""
+    length = bandwidth * median_distance(x, l1=kernel == "laplacian")
+    return 1 / length if kernel in ("exponential", "laplacian") else 1 / length**2
 
 
 KERNELS: dict[str, Callable[..., Kernel]] = {

@@ -1,24 +1,24 @@
 """A fitted SVM: decision values, and voting by one class against another."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.rows import Inputs
 from nnlab.compute.threads import parallel, pieces, using_threads
 from nnlab.core.answers import Answers
 from nnlab.core.arrays import Array
-from nnlab.models.base import Model, TargetScale
-from nnlab.models.svm.kernels import Kernel, LinearKernel
-from nnlab.models.svm.points import Origin, Points, kernel_block
+from nnlab.models.base import TargetScale
+from nnlab.models.kernel_machine import KernelMachine
+from nnlab.models.svm.kernels import LinearKernel
+from nnlab.models.svm.points import Points, kernel_block
 
 
 @dataclass(frozen=True)
-class SupportVectorMachine(Model, tag="svm"):
+class SupportVectorMachine(KernelMachine, tag="svm"):
     """f(x) = Σ βᵢ K(xᵢ, x) + b over the support vectors xᵢ, for each pair of classes or output.
 
     A support vector of class c has one coefficient against each other class, as in LIBSVM.
@@ -26,25 +26,11 @@ class SupportVectorMachine(Model, tag="svm"):
     In regression all vectors form one group, with one coefficient for each output.
     """
 
-    kernel: Kernel
-    origin: Origin
-    vectors: Points | Inputs  # sorted by group
-    groups: Array  # (vectors,) the class of each
+    groups: Array  # (vectors,) the class of each, in rising order
     coefficients: Array  # β: (vectors, classes - 1 or outputs)
     bias: Array  # b: (pairs or outputs,)
     precedence: Array  # the classes, in the order in which they win ties
     target_scale: TargetScale | None
-
-    @cached_property
-    def points(self) -> Points:
-        vectors = self.vectors
-        return vectors if isinstance(vectors, Points) else self.origin.centre(vectors)
-
-    def with_vectors(self, vectors: Inputs) -> "SupportVectorMachine":
-        """The same machine, to be saved with another form of the same vectors."""
-        machine = replace(self, vectors=vectors)
-        vars(machine)["points"] = self.points  # so only a machine that is loaded computes them
-        return machine
 
     @using_threads()
     def outputs(self, x: Array) -> Array:
@@ -53,7 +39,7 @@ class SupportVectorMachine(Model, tag="svm"):
             vectors, groups, beta = self._collapsed()
 
         def kernel_with(rows: slice) -> Callable[[slice], Array]:
-            points = self.origin.centre(x[rows])
+            points = self.as_points(x[rows])
             return lambda part: kernel_block(self.kernel, points, vectors[part])
 
         beta = beta[:, None].astype(self.coefficients.dtype)
