@@ -53,10 +53,11 @@ def no_calibration() -> dict:
 
 
 def augment(settings: dict, batches) -> None:
-    from nnlab.config.schema import Augment
+    from nnlab.config.schema import Config
     from nnlab.features.augmentation import distort
 
-    changes, random = Augment(**settings), np.random.default_rng(0)
+    changes = Config.model_fields["augment"].annotation(**settings)
+    random = np.random.default_rng(0)
     for batch in batches:
         distort(changes, batch, random)
 

@@ -46,8 +46,8 @@ def _inner_tables(kind: Kind, path: str, seen: set[type]) -> Iterator[str]:
     for tag, section in (kind.item or kind).tags.items():
         title = f"`{path}.{tag}`" if kind.item else f"`{path}` of type `{tag}`"
         yield from _tables(section, title, f"{path}.", seen)
-    if len(kind.sections) == 1:
-        yield from _tables(kind.sections[0], f"`{path}`", f"{path}.", seen)
+    if len(sections := (kind.item or kind).sections) == 1:
+        yield from _tables(sections[0], f"`{path}`", f"{path}.", seen)
 
 
 def _default(section: type[Settings], key: str) -> str:

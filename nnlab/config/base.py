@@ -10,6 +10,8 @@ NonNegative = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
+LEADING_KEYS = {"type", "name", "data", "weight"}
+
 
 class Settings(BaseModel):
     """One section of a config. The docstring under a field is its entry in the reference."""
@@ -31,6 +33,11 @@ class Settings(BaseModel):
         if cls.shorthand and not isinstance(given, dict | cls):
             given = {cls.shorthand: given}
         return cls.defaults_for(given) | given if isinstance(given, dict) else given
+
+    @classmethod
+    def key_names(cls) -> list[str]:
+        """In the order in which they are written out."""
+        return sorted(cls.model_fields, key=lambda key: key not in LEADING_KEYS)
 
     @classmethod
     def defaults_for(cls, given: dict[str, Any]) -> dict[str, Any]:

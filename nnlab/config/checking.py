@@ -31,7 +31,7 @@ def without_idle_keys(tree: Any, settings: Any, path: str = "") -> tuple[Any, di
     """`tree` without the keys that have no effect on `settings`, and why they have none."""
     if isinstance(settings, tuple) and any(isinstance(step, Settings) for step in settings):
         steps = [
-            without_idle_keys(given, step, f"{path}{step.type}.")
+            without_idle_keys(given, step, f"{path}{step.type}." if hasattr(step, "type") else path)
             for given, step in zip(tree, settings, strict=True)
         ]
         return [step for step, _ in steps], {k: v for _, why in steps for k, v in why.items()}
@@ -72,7 +72,7 @@ def _explain(error: Any, location: list[Any], tree: Any, origin: str) -> InputEr
         parent, value = value, inner
         if isinstance(key, str):
             names.append(key)
-        elif isinstance(value, dict) and kind and kind.section(value.get("type")):
+        elif isinstance(value, dict) and kind and str(value.get("type")) in kind.tags:
             names.append(value["type"])
         where = next((text for text in (key, value, where) if place_of(text)), where)
     name = ".".join(names)

@@ -26,10 +26,9 @@ def inline(value: Any) -> str:
 def plain(value: Any) -> Any:
     if isinstance(value, Settings):
         unused = value.unused()
-        keys = sorted(type(value).model_fields, key=lambda key: key != "type")
-        return {key: plain(getattr(value, key)) for key in keys if key not in unused}
+        return {key: plain(getattr(value, key)) for key in value.key_names() if key not in unused}
     if isinstance(value, tuple | list):
-        return [_step(item) if isinstance(item, Settings) else plain(item) for item in value]
+        return [_step(item) if _is_step(item) else plain(item) for item in value]
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, bool | float | None):
@@ -41,7 +40,7 @@ def terse(given: Any, value: Any) -> Any:
     """A validated value with only the keys that were `given`, in its shortest spelling."""
     if isinstance(value, tuple):
         return [
-            _step(item, typed) if isinstance(item, Settings) else plain(item)
+            _step(item, typed) if _is_step(item) else plain(item)
             for typed, item in zip(given, value, strict=True)
         ]
     if not (isinstance(value, Settings) and isinstance(given, dict)):
@@ -49,6 +48,10 @@ def terse(given: Any, value: Any) -> Any:
     used = [key for key in plain(value) if key in given]
     settings = {key: terse(given[key], getattr(value, key)) for key in used}
     return settings[used[0]] if used in ([value.shorthand], ["type"]) else settings
+
+
+def _is_step(item: Any) -> bool:
+    return isinstance(item, Settings) and hasattr(item, "type")
 
 
 def _step(step: Settings, given: dict[str, Any] | None = None) -> Any:

@@ -94,7 +94,25 @@ class Gaussian(Settings):
     """Their standard deviation in scaled units; `auto` follows the spacing of the centres."""
 
 
+class PiecewiseLinear(Settings):
+    """Each numeric column as ramps between its quantiles, with which a model finds thresholds."""
+
+    shorthand = "bins"
+
+    type: Literal["piecewise_linear"] = "piecewise_linear"
+    bins: Annotated[int, Field(ge=1, le=1000)] = 16
+    """Ramps for each column, at most."""
+
+
 AnyFeature = Annotated[
-    Deskew | Standardize | Whiten | Pca | Patches | Pretrained | Polynomial | Gaussian,
+    Deskew
+    | Standardize
+    | Whiten
+    | Pca
+    | Patches
+    | Pretrained
+    | Polynomial
+    | Gaussian
+    | PiecewiseLinear,
     Field(discriminator="type"),
 ]

@@ -69,10 +69,8 @@ class Kind:
 
 @cache
 def keys_of(section: type[Settings]) -> dict[str, Kind]:
-    return {
-        name: _add(Kind(), info.annotation, info.metadata)
-        for name, info in section.model_fields.items()
-    }
+    fields = {name: section.model_fields[name] for name in section.key_names()}
+    return {name: _add(Kind(), info.annotation, info.metadata) for name, info in fields.items()}
 
 
 @cache

@@ -116,8 +116,7 @@ def _read_override(override: str) -> tuple[str, Any]:
 
 
 def _with_absolute_paths(tree: dict[str, Any], folder: Path) -> dict[str, Any]:
-    if isinstance(steps := tree.get("features"), list):
-        tree = tree | {"features": [_with_model_folder(step, folder) for step in steps]}
+    tree = dict(_with_model_folders(tree, folder))
     data = tree.get("data")
     if not isinstance(data, dict):
         return tree
@@ -130,6 +129,16 @@ def _with_absolute_paths(tree: dict[str, Any], folder: Path) -> dict[str, Any]:
         if isinstance(data.get(key), str) and data[key] != "auto"
     }
     return tree | {"data": data | files}
+
+
+def _with_model_folders(recipe: Any, folder: Path) -> Any:
+    match recipe:
+        case {"model": {"members": list(members)} as blend}:
+            members = [_with_model_folders(member, folder) for member in members]
+            return recipe | {"model": blend | {"members": members}}
+        case {"features": list(steps)}:
+            return recipe | {"features": [_with_model_folder(step, folder) for step in steps]}
+    return recipe
 
 
 def _with_model_folder(step: Any, folder: Path) -> Any:

@@ -58,6 +58,9 @@ class Descent(Model):
     """Passes over the training rows."""
     patience: Count | None = None
     """Stop after this many epochs without a lower loss, and keep the best epoch's weights."""
+    stop_after: Count | None = None
+    """Stop after this epoch, though the schedule runs to `epochs`. `nnlab auto` sets it for a
+    network whose time ran out."""
 
     @field_validator("optimizer", mode="before")
     @classmethod

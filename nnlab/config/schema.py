@@ -1,19 +1,20 @@
 """A whole config."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import ByteSize, Field, field_validator
+from pydantic import ByteSize, Field, field_validator, model_validator
 
-from nnlab.config.augment import Augment
-from nnlab.config.base import Fraction, Settings
+from nnlab.config.base import Fraction
 from nnlab.config.data import Data
-from nnlab.config.features import AnyFeature
 from nnlab.config.models import AnyModel
+from nnlab.config.recipe import Blend, Member, Recipe
 from nnlab.config.sweep import Sweep
 from nnlab.config.validation import Validation
 
+_MEMBER_KEYS = (*Recipe.model_fields, "model")
 
-class Config(Settings):
+
+class Config(Recipe):
     """Everything that decides a run."""
 
     name: str | None = None
@@ -21,13 +22,6 @@ class Config(Settings):
     result."""
     data: Data
     """A name, a path, or the section below."""
-    scale: Literal["auto", "standard", "minmax", "pixels", "centred", "none"] = "auto"
-    """`auto` is `standard` for tables, and for images `pixels` (to [0, 1]) or, for a network on
-    photographs, `centred`."""
-    features: tuple[AnyFeature, ...] = ()
-    """Feature steps, in order."""
-    augment: Augment = Field(default_factory=Augment)
-    """Random changes to training images."""
     validation: Validation | None = Field(default_factory=lambda: Validation(holdout=0.2))
     """A holdout share, a number of folds, or `none`."""
     refit: bool = False
@@ -42,7 +36,7 @@ class Config(Settings):
     """Decides the splits, the first weights and every other random choice."""
     memory: ByteSize | Literal["auto"] = "auto"
     """The memory to stay within, such as `4GB`. `auto` is three quarters of what is free."""
-    model: AnyModel
+    model: Annotated[AnyModel | Blend, Field(discriminator="type")]
     """What to train."""
 
     @field_validator("memory")
@@ -52,8 +46,24 @@ class Config(Settings):
             raise ValueError("is under 1MB. Give it with a unit, such as 4GB")
         return memory
 
+    @model_validator(mode="after")
+    def _blends_are_validated(self) -> Self:
+        if isinstance(self.model, Blend) and not self.validation:
+            raise ValueError("a blend is calibrated on held-out rows. Use a holdout or folds.")
+        return self
+
     def unused(self) -> dict[str, str]:
-        return {"calibrate": "with validation, which always calibrates"} if self.validation else {}
+        idle = {"calibrate": "with validation, which always calibrates"} if self.validation else {}
+        if isinstance(self.model, Blend):
+            idle |= dict.fromkeys(Recipe.model_fields, "in a blend, whose members have their own")
+        return idle
+
+    def of_member(self, member: Member) -> "Config":
+        """The config that trains one member of a blend by itself."""
+        return self.model_copy(update={key: getattr(member, key) for key in _MEMBER_KEYS})
+
+    def as_member(self, weight: float) -> Member:
+        return Member(weight=weight, **{key: getattr(self, key) for key in _MEMBER_KEYS})
 
 
 class ConfigFile(Config):

@@ -16,7 +16,7 @@ def footprint(config: Config, layout: Layout, rows: Rows) -> dict[str, int]:
         raise InputError("augment needs images: give their shape in data.image, or remove it")
     if config.augment.active and any(STEPS[step.type].takes_raw_images for step in config.features):
         raise InputError("pretrained embeds each image once, so it takes no augment: remove one")
-    count, stages = len(rows), shapes(layout, config.features)
+    count, stages = len(rows), shapes(layout, config)
     copies = 0 if config.model.epoch_count() else copy_count(config.augment)
     as_bytes = rows.x.itemsize == 1 and not config.features and not copies
     row_bytes = 0 if as_bytes else (4 if layout.image else 8) * max(map(math.prod, stages))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-import nnlab.experiment.learners  # noqa: F401  (defines every model that a file can name)
+import nnlab.experiment.learners  # these define the models that a file can name
+import nnlab.experiment.log_target  # noqa: F401
 from nnlab.compute.threads import pieces, using_threads
 from nnlab.core import saved
 from nnlab.core.answers import Answers, joined
@@ -40,6 +41,11 @@ class Predictor(saved.Saved, tag="predictor"):
         if rule.calibration is None and self.model.gives_probabilities:  # as in format 1
             rule = replace(rule, calibration=own_probabilities(self.model.classes))
         return Predicted(*rule(answers), outputs)
+
+    def expected(self, x: Array) -> Array:
+        """The probabilities or, in regression, the values."""
+        y, probabilities, _ = self.predict(x)
+        return y if probabilities is None else probabilities
 
     def answers(self, x: Array, *, keep_outputs: bool = False) -> tuple[Answers, Array]:
         """A block of rows at a time, since an SVM has an output for every pair of classes."""

@@ -14,11 +14,13 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Rows, Split
 from nnlab.experiment.learners import LEARNERS
 from nnlab.experiment.learners.base import Learner, Problem
+from nnlab.experiment.log_target import LogTargetLearner
 from nnlab.experiment.predictor import Predictor
 from nnlab.features.augmentation import distort, virtual_examples
 from nnlab.features.examples import Examples
 from nnlab.features.pipeline import STEPS, Pipeline, within_range
 from nnlab.features.scaling import on_black
+from nnlab.features.tables import Encoding
 from nnlab.models.base import Model
 from nnlab.models.network.training import Batch
 
@@ -27,17 +29,30 @@ from nnlab.models.network.training import Batch
 class Prepared:
     layout: Layout
     pipeline: Pipeline
-    learner: Learner
+    learner: Learner | LogTargetLearner
+    rows: Rows  # the training rows or, under `max_rows`, those of them that it needs
     split: Split  # in the learner's rows: virtual examples follow the real training rows
 
     def serves(self, pipeline: Pipeline, config: Config) -> bool:
         """Splits that learn the same pipeline, as for pixels, can share a learner and its work."""
-        return not config.augment.active and saved.same(self.pipeline, pipeline)
+        own_rows = config.augment.active or config.max_rows or _has_level_means(pipeline)
+        return not own_rows and saved.same(self.pipeline, pipeline)
 
     def predictor(self, model: Model, config: Config) -> Predictor:
         augment = config.augment
         mirrored, shifted = augment.average and augment.flip, augment.average and augment.shift > 0
         return Predictor(self.layout, self.pipeline, model, mirrored, shifted)
+
+
+def sampled(config: Config, rows: Rows, split: Split) -> tuple[Rows, Split]:
+    """Under `max_rows`. A larger sample holds a smaller one, and each holds every class."""
+    if len(split.train) <= (most := config.max_rows or len(rows)):
+        return rows, split
+    order = np.random.default_rng([config.seed, 2]).permutation(split.train)
+    firsts = np.unique(rows.y[order], return_index=True)[1] if rows.y.ndim == 1 else np.arange(0)
+    train = np.append(order[firsts], np.delete(order, firsts))[: max(most, len(firsts))]
+    rows = rows.take(np.append(np.sort(train), split.held_out))
+    return rows, Split(np.arange(len(train)), np.arange(len(train), len(rows)))
 
 
 def learn_pipeline(config: Config, layout: Layout, rows: Rows, split: Split) -> Pipeline:
@@ -48,7 +63,10 @@ def learn_pipeline(config: Config, layout: Layout, rows: Rows, split: Split) -> 
         # centre for themselves, and a black ground is worth keeping, as its zeros are skipped.
         on_pixels = all(STEPS[step.type].before_augmenting for step in config.features)
         scale = "centred" if on_pixels and not on_black(x) else scale
-    return Pipeline.learn(x, layout, scale, config.features, config.seed)
+    encoding = None
+    if x.dtype.kind == "f":
+        encoding = Encoding.with_settings(config.encoding, x, rows.y[split.train], layout)
+    return Pipeline.learn(x, layout, scale, config.features, config.seed, encoding)
 
 
 def prepare(
@@ -62,10 +80,14 @@ def prepare(
     reused: bool,
 ) -> Prepared:
     augment, y, augmentation = config.augment, rows.y, None
-    examples = Examples.of(pipeline, rows.x)
+    examples: Examples | None = Examples.of(pipeline, rows.x)
+    in_float32 = isinstance(config.model, Network)
     x: Inputs
-    if not augment.active:
-        x = _inputs(pipeline, rows.x, in_float32=isinstance(config.model, Network))
+    if pipeline.encoding and _has_level_means(pipeline):
+        encoded = pipeline.encoding.for_training(rows, split.train)
+        x, examples = _inputs(pipeline, encoded, in_float32=in_float32), None
+    elif not augment.active:
+        x = _inputs(pipeline, pipeline.begin(rows.x), in_float32=in_float32)
     elif config.model.epoch_count():
         images = pipeline.begin(rows.x)
         x = LazyRows(pipeline.finish, images)
@@ -73,17 +95,22 @@ def prepare(
     else:
         shape = len(split.train), *(layout.image or ())
         copies = virtual_examples(augment, shape, np.random.default_rng(config.seed))
-        examples = examples.with_copies(split.train, copies)
+        examples = Examples.of(pipeline, rows.x).with_copies(split.train, copies)
         x, y = within_range(examples[:]), y[examples.sources]
         split = Split(np.append(split.train, np.arange(len(rows), len(y))), split.held_out)
     classes = tuple(map(str, layout.classes))
     problem = Problem(x, y, classes, config.seed, memory, reused, examples, augmentation)
-    return Prepared(layout, pipeline, LEARNERS[config.model.type](problem), split)
+    family = LEARNERS[config.model.type]
+    learner = LogTargetLearner(family, problem) if config.log_target else family(problem)
+    return Prepared(layout, pipeline, learner, rows, split)
 
 
-def _inputs(pipeline: Pipeline, raw: Array, *, in_float32: bool) -> Inputs:
+def _has_level_means(pipeline: Pipeline) -> bool:
+    return bool(pipeline.encoding and pipeline.encoding.level_means)
+
+
+def _inputs(pipeline: Pipeline, x: Array, *, in_float32: bool) -> Inputs:
     """8-bit images that need no more than scaling are converted a few at a time; others at once."""
-    x = pipeline.begin(raw)
     if x.dtype == np.uint8 and len(pipeline.late) == 1:
         return LazyRows(pipeline.finish, x)
     return within_range(pipeline.finish_in_float32(x) if in_float32 else pipeline.finish(x))

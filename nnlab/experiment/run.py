@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+import nnlab.experiment.blend  # noqa: F401  (a file can name it)
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress, silent

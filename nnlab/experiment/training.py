@@ -1,18 +1,16 @@
 """One run from start to end: load, validate, refit if asked, test once, save."""
 
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from shlex import quote
-from typing import Any
 
 from nnlab.compute.memory import memory_budget
 from nnlab.compute.threads import using_threads
+from nnlab.config.recipe import Blend
 from nnlab.config.schema import Config
-from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
@@ -26,14 +24,12 @@ from nnlab.experiment.checkpoints import (
 )
 from nnlab.experiment.learners.base import Fit
 from nnlab.experiment.learners.descent import DivergedRunError
-from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared
 from nnlab.experiment.record import RunRecord, Validated
+from nnlab.experiment.testing import tested, timed
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_history, write_run
-from nnlab.features.formula import named_weights
 from nnlab.models.base import Model
-from nnlab.models.linear import LinearModel
 from nnlab.scores.calibration import own_probabilities
 from nnlab.scores.rule import Rule
 from nnlab.scores.scored import Scored
@@ -67,7 +63,7 @@ def resume(folder: Path, progress: Progress = silent) -> Path:
 
 def _load(config: Config, progress: Progress) -> tuple[Dataset, Workbench, dict[str, float]]:
     seconds: dict[str, float] = {}
-    with _timed(seconds, "load"):
+    with timed(seconds, "load"):
         dataset = load_dataset(config.data, config.seed, progress)
     threshold_of(config, dataset.layout)  # a wrong one is refused before any work
     bench = Workbench(training_set(dataset, config), memory_budget(config.memory), reused=False)
@@ -82,10 +78,16 @@ def _finish(
     seconds: dict[str, float],
     progress: Progress,
 ) -> None:
+    if isinstance(config.model, Blend):
+        from nnlab.experiment.blending import train_blend
+
+        record = train_blend(config, dataset, bench, progress)
+        write_run(folder, replace(record, seconds=seconds | record.seconds))
+        return
     # By time, the rows held out are the latest, which the final model must not go without.
     refit = config.refit or len(bench.training.splits) > 1 or dataset.train.times is not None
     with _losing_nothing(folder, config, dataset) as bench.checkpoints:
-        with _timed(seconds, "fit"):
+        with timed(seconds, "fit"):
             [outcome], prepared, [fit] = bench.assess([config], progress, curves=True)
         if config.validation and refit:
             del prepared, fit  # their memory is needed for the refit
@@ -120,7 +122,7 @@ def conclude(
 ) -> RunRecord:
     """Train a validated config again on all training rows, and test it."""
     seconds: dict[str, float] = {}
-    with _timed(seconds, "refit"):
+    with timed(seconds, "refit"):
         prepared, fit = bench.final_fit(config, outcome.best_epoch, progress)
     return _test(config, dataset, outcome, bench, prepared, fit, seconds)
 
@@ -134,35 +136,30 @@ def _test(
     fit: Fit,
     seconds: dict[str, float],
 ) -> RunRecord:
-    """The one place where a model meets the test rows."""
-    with _timed(seconds, "score"), using_threads():
+    rows = prepared.rows
+    real = prepared.split.train[prepared.split.train < len(rows)]  # not virtual
+
+    def trained() -> Scored:
+        plain = rule.threshold is None and rule.factor is None
+        y = fit.trained()[: len(real)] if plain else predictor.predict(rows.x[real]).y
+        return Scored(rows.y[real], y)
+
+    with timed(seconds, "score"), using_threads():
         predictor = prepared.predictor(fit.model(), config)
         rule, validation = _calibrated(config, outcome, bench, predictor.model)
         predictor = replace(predictor, rule=rule)
-        real = prepared.split.train[prepared.split.train < len(dataset.train)]  # not virtual
-        if rule.threshold is None:
-            trained = fit.trained()[: len(real)]
-        else:
-            trained = predictor.predict(dataset.train.x[real]).y
-        test = None if dataset.test is None else predictor.scored(dataset.test)
-    for note in fit.notes:
-        log.warning(note)
-    return RunRecord(
-        config=config,
-        dataset=dataset,
-        model=predictor.to_arrays(),
-        rule=rule,
-        train=Scored(dataset.train.y[real], trained),
-        validation=validation,
-        test=test,
-        refitted="refit" in seconds,
-        seconds=seconds,
-        facts=fit.facts | _facts(outcome, predictor),
-        history=fit.history,
-        weights=_weights(predictor),
-        first_layer=_first_layer(predictor),
-        notes=fit.notes,
-    )
+        record = tested(
+            config,
+            dataset,
+            predictor,
+            train=trained,
+            validation=validation,
+            facts=fit.facts | ({"best_epoch": outcome.best_epoch} if outcome.best_epoch else {}),
+            history=fit.history,
+            notes=fit.notes,
+            refitted="refit" in seconds,
+        )
+    return replace(record, seconds=seconds)
 
 
 def _calibrated(
@@ -172,7 +169,7 @@ def _calibrated(
     layout, rows, pool = bench.training.layout, bench.training.rows, bench.training.pool()
     threshold = threshold_of(config, layout)
     if config.validation and outcome.held_out:
-        rule = pool.rule(outcome.held_out, threshold)
+        rule = pool.rule(outcome.held_out, threshold, config.log_target)
         return rule, Validated(pool, pool.scored(outcome.held_out, rule))
     calibration = None
     if model.gives_probabilities:  # a network on fewer rows would say little about this one
@@ -180,29 +177,3 @@ def _calibrated(
     elif layout.classes and (config.calibrate or threshold):
         calibration = from_further_fit(config, layout, rows, bench.memory)
     return Rule(pool.baseline, calibration, threshold), None
-
-
-def _facts(outcome: Outcome, predictor: Predictor) -> dict[str, Any]:
-    facts: dict[str, Any] = {"best_epoch": outcome.best_epoch} if outcome.best_epoch else {}
-    if step := predictor.pipeline.embedding:
-        facts |= {"pretrained_model": step.model, "pretrained_revision": step.revision}
-    return facts
-
-
-def _weights(predictor: Predictor) -> dict[str, list[float]]:
-    model, layout = predictor.model, predictor.layout
-    if not isinstance(model, LinearModel) or layout.image:
-        return {}
-    return named_weights(predictor.pipeline, layout, model.weights, model.intercept)
-
-
-def _first_layer(predictor: Predictor) -> Array | None:
-    weights = predictor.model.first_layer()
-    return weights if weights is not None and weights.ndim == 4 else None
-
-
-@contextmanager
-def _timed(seconds: dict[str, float], phase: str) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    seconds[phase] = time.perf_counter() - start

@@ -1,26 +1,38 @@
 """Fitting and validating configs on training rows. The test rows never come here."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from nnlab.compute.threads import using_threads
+from nnlab.config.recipe import Recipe
 from nnlab.config.schema import Config
 from nnlab.core.answers import Answers, joined
 from nnlab.core.dataset import Dataset, Layout, Rows, Split
+from nnlab.core.deadline import OutOfTimeError
 from nnlab.core.errors import NnlabError
 from nnlab.core.progress import Progress, silent
 from nnlab.data.splits import validation_splits
-from nnlab.experiment.checkpoints import Checkpoints
 from nnlab.experiment.footprint import check_fits, footprint
 from nnlab.experiment.learners.base import Fit, Session
-from nnlab.experiment.preparation import Prepared, learn_pipeline, prepare
+from nnlab.experiment.predictor import Predictor
+from nnlab.experiment.preparation import Prepared, learn_pipeline, prepare, sampled
+from nnlab.models.network.training import Checkpoint
 from nnlab.scores.validation import Pool
 
 FINAL = -1  # in place of a split's number: all the training rows
+OUT_OF_TIME = "The time ran out."
+
+
+class Watcher(Protocol):
+    """Is told of a network's every epoch, and has any state that its fits go on from, by stage."""
+
+    fits: dict[str, Checkpoint]
+
+    def after_epoch(self, stage: str, now: Checkpoint) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,8 @@ class Outcome:
     best_epoch: int | None = None  # with patience: how long a refit should train
     converged: bool = True
     checkpoint: Any = None  # after `until_epoch`: pass it back to continue
+    predictors: tuple[Predictor, ...] = ()  # on request, the model of each split
+    kept: Any = None  # from `validate_and_keep`
 
 
 def training_set(dataset: Dataset, config: Config) -> TrainingSet:
@@ -53,7 +67,8 @@ def training_set(dataset: Dataset, config: Config) -> TrainingSet:
 def preparation_key(config: Config) -> str:
     """Configs with the same key share scaling, features and inner products."""
     in_epochs = config.model.epoch_count() is not None
-    return repr((config.scale, config.features, config.augment, config.model.type, in_epochs))
+    recipe = [getattr(config, key) for key in Recipe.model_fields]
+    return repr((recipe, config.model.type, in_epochs))
 
 
 def group_key(config: Config) -> str:
@@ -69,13 +84,14 @@ class Workbench:
 
     def __init__(self, training: TrainingSet, memory: int, *, reused: bool = True) -> None:
         self.training, self.memory, self.reused = training, memory, reused
-        self.checkpoints: Checkpoints | None = None  # of the one config that is fitted from now on
+        self.checkpoints: Watcher | None = None  # of the one config that is fitted from now on
         self._key = ""
         self._prepared: dict[int, Prepared] = {}  # by split number
 
     def memory_needed(self, config: Config) -> int:
+        rows, _ = sampled(config, self.training.rows, self.training.splits[0])
         try:
-            return sum(footprint(config, self.training.layout, self.training.rows).values())
+            return sum(footprint(config, self.training.layout, rows).values())
         except NnlabError:  # such a config fails before it takes any
             return 0
 
@@ -87,13 +103,10 @@ class Workbench:
         until_epoch: int | None = None,
         checkpoint: Any = None,
     ) -> list[Outcome]:
-        """A group's outcomes. A failure is an outcome too, so that a sweep can go on."""
-        start = time.perf_counter()
-        try:
-            return self.assess(configs, progress, until_epoch, checkpoint)[0]
-        except (NnlabError, MemoryError) as error:
-            seconds = (time.perf_counter() - start) / len(configs)
-            return [Outcome(error=str(error) or "Out of memory", seconds=seconds)] * len(configs)
+        """A group's outcomes, failures included."""
+        return or_failures(
+            lambda: self.assess(configs, progress, until_epoch, checkpoint)[0], len(configs)
+        )
 
     def assess(
         self,
@@ -103,6 +116,7 @@ class Workbench:
         checkpoint: Any = None,
         *,
         curves: bool = False,
+        keep: bool = False,
     ) -> tuple[list[Outcome], Prepared, list[Fit]]:
         """A group's outcomes, and its fits on the last split, whose `curves` may be wanted."""
         start, splits = time.perf_counter(), self.training.splits
@@ -114,7 +128,9 @@ class Workbench:
                 session = self._kept(Session(stage, progress, until_epoch, paused, curves))
                 prepared = self._prepare(configs[0], split, number)
                 fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
-                by_split.append([self._outcome(configs[0], prepared, fit, session) for fit in fits])
+                by_split.append(
+                    [_outcome(configs[0], prepared, fit, session, keep) for fit in fits]
+                )
                 if number + 1 < len(splits):
                     del prepared, fits  # the next split needs their memory
         seconds = (time.perf_counter() - start) / len(configs)
@@ -125,6 +141,7 @@ class Workbench:
                 best_epoch=round(np.mean([each.best_epoch or 0 for each in folds])) or None,
                 converged=all(each.converged for each in folds),
                 checkpoint=[each.checkpoint for each in folds] if until_epoch else None,
+                predictors=sum((each.predictors for each in folds), ()),
             )
             for folds in zip(*by_split, strict=True)
         ]
@@ -152,7 +169,8 @@ class Workbench:
 
     def _prepare(self, config: Config, split: Split, number: int) -> Prepared:
         """In a sweep, every split's is kept if they all fit; otherwise only the latest."""
-        layout, rows, splits = self.training.layout, self.training.rows, self.training.splits
+        layout, splits = self.training.layout, self.training.splits
+        rows, split = sampled(config, self.training.rows, split)
         needs = footprint(config, layout, rows)
         check_fits(needs, self.memory)
         if self._key != (key := preparation_key(config)):
@@ -172,13 +190,27 @@ class Workbench:
             )
         return self._prepared[number]
 
-    def _outcome(self, config: Config, prepared: Prepared, fit: Fit, session: Session) -> Outcome:
-        answers, rows = fit.held_out, prepared.split.held_out
-        if config.augment.average and len(rows):
-            answers, _ = prepared.predictor(fit.model(), config).answers(self.training.rows.x[rows])
-        return Outcome(
-            answers,
-            best_epoch=fit.facts.get("best_epoch"),
-            converged=fit.facts.get("converged", True),
-            checkpoint=fit.checkpoint if session.until_epoch else None,
-        )
+
+def _outcome(config: Config, prepared: Prepared, fit: Fit, session: Session, keep: bool) -> Outcome:
+    answers, rows = fit.held_out, prepared.split.held_out
+    if config.augment.average and len(rows):
+        answers, _ = prepared.predictor(fit.model(), config).answers(prepared.rows.x[rows])
+    return Outcome(
+        answers,
+        best_epoch=fit.facts.get("best_epoch"),
+        converged=fit.facts.get("converged", True),
+        checkpoint=fit.checkpoint if session.until_epoch else None,
+        predictors=(prepared.predictor(fit.model(), config),) if keep else (),
+    )
+
+
+def or_failures(attempt: Callable[[], list[Outcome]], count: int) -> list[Outcome]:
+    """A failure is an outcome too, so that a sweep can go on."""
+    start = time.perf_counter()
+    try:
+        return attempt()
+    except OutOfTimeError:
+        error = OUT_OF_TIME
+    except (NnlabError, MemoryError) as failure:
+        error = str(failure) or "Out of memory"
+    return [Outcome(error=error, seconds=(time.perf_counter() - start) / count)] * count

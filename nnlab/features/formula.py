@@ -8,6 +8,7 @@ import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
+from nnlab.features.basis import Polynomial
 from nnlab.features.pipeline import Pipeline
 from nnlab.features.scaling import Scale
 from nnlab.features.step import Term
@@ -25,7 +26,9 @@ def named_weights(
     if pipeline.encoding:
         terms = pipeline.encoding.column_terms(layout)
     scalings: list[Scaling] = []
+    unscaled = terms  # what they are called by steps that scaling cannot be multiplied out of
     for step in pipeline.late:
+        unscaled = step.terms(unscaled)
         if isinstance(step, Scale):
             # Each scaled value gets a name of its own, until it is substituted below.
             names = [f"{len(scalings)}\0{k}" for k in range(len(terms))]
@@ -37,7 +40,7 @@ def named_weights(
             )
             terms = [(name,) for name in names]
         else:
-            terms = step.terms(terms)
+            terms = step.terms(terms) if isinstance(step, Polynomial) else unscaled
     formula: Formula = {(): intercept, **dict(zip(terms, weights, strict=True))}
     for scaling in reversed(scalings):
         formula = _substitute(formula, scaling)

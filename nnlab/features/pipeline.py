@@ -14,6 +14,7 @@ import numpy as np
 from nnlab.compute.rows import map_rows, rows_in_cache
 from nnlab.config.features import AnyFeature
 from nnlab.config.features import Pretrained as PretrainedSettings
+from nnlab.config.recipe import Recipe
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
 from nnlab.core.errors import InputError, RunError
@@ -22,7 +23,8 @@ from nnlab.features.basis import Gaussian, Polynomial
 from nnlab.features.patches import Patches
 from nnlab.features.pca import Pca
 from nnlab.features.pretrained import Pretrained
-from nnlab.features.scaling import SCALINGS, Scale
+from nnlab.features.ramps import PiecewiseLinear
+from nnlab.features.scaling import SCALINGS, Scale, SoftClip
 from nnlab.features.step import Step
 from nnlab.features.tables import Encoding
 from nnlab.features.warping import Deskew
@@ -37,6 +39,7 @@ STEPS: dict[str, type[Step]] = {
     "pretrained": Pretrained,
     "polynomial": Polynomial,
     "gaussian": Gaussian,
+    "piecewise_linear": PiecewiseLinear,
 }
 
 
@@ -50,11 +53,18 @@ class Pipeline(Saved, tag="pipeline"):
 
     @classmethod
     def learn(
-        cls, x: Array, layout: Layout, scale: str, features: Sequence[AnyFeature], seed: int
+        cls,
+        x: Array,
+        layout: Layout,
+        scale: str,
+        features: Sequence[AnyFeature],
+        seed: int,
+        encoding: Encoding | None = None,
     ) -> "Pipeline":
         """From training rows alone."""
         random = np.random.default_rng(seed)
-        encoding = Encoding.of(x, layout.categories) if x.dtype.kind == "f" else None
+        if encoding is None and x.dtype.kind == "f":
+            encoding = Encoding.of(x, layout.categories)
         embedding = None
         if features and isinstance(features[0], PretrainedSettings):
             embedding, features = Pretrained.of(features[0], layout), features[1:]
@@ -62,10 +72,13 @@ class Pipeline(Saved, tag="pipeline"):
         x = cls(layout.image, encoding, early, (), embedding).begin(x)
         if scale == "auto":
             scale = "pixels" if x.ndim == 4 else "standard"
-        numbers = layout.width - len(layout.categories) if layout.categories else x.shape[1]
+        numbers = encoding.numbers if encoding and not layout.image else x.shape[1]
         late: list[Step] = [SCALINGS[scale](x).sparing(numbers)]
+        if scale == "robust":
+            late.append(SoftClip())
+        applied = 0
         for settings in features[len(early) :]:
-            x = within_range(through(late[-1:], x))
+            x, applied = within_range(through(late[applied:], x)), len(late)
             late.append(STEPS[settings.type].learn(settings, x, random))
         return cls(layout.image, encoding, early, tuple(late), embedding)
 
@@ -103,11 +116,11 @@ def within_range(x: Array) -> Array:
     return x
 
 
-def shapes(layout: Layout, features: Sequence[AnyFeature]) -> list[tuple[int, ...]]:
+def shapes(layout: Layout, recipe: Recipe) -> list[tuple[int, ...]]:
     """One row's shape, at most, before the feature steps and after each. Checks their order."""
-    levels = sum(len(levels) - 1 for levels in layout.categories.values())
-    found: list[tuple[int, ...]] = [layout.image or (layout.width + levels,)]
-    for number, settings in enumerate(features):
+    encoded = (Encoding.most_columns(recipe.encoding, layout),)
+    found: list[tuple[int, ...]] = [layout.image or encoded]
+    for number, settings in enumerate(recipe.features):
         step, shape = STEPS[settings.type], found[-1]
         if (step.before_augmenting or step.takes_raw_images) and number:
             raise InputError(f"features: {settings.type} must be the first step; move it there")

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
-from nnlab.features.step import Step
+from nnlab.features.step import Step, Term
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,20 @@ class Scale(Step, tag="scale"):
         return Scale(np.where(spared, 0, self.offset), np.where(spared, 1, self.factor))
 
 
+@dataclass(frozen=True)
+class SoftClip(Step, tag="soft_clip"):
+    """z / √(1 + (z / limit)²): nearly z in the middle, and never beyond the limit."""
+
+    limit: float = 3.0
+
+    def __call__(self, x: Array) -> Array:
+        z = x.clip(-1e15, 1e15)  # its square must not overflow
+        return np.asarray(z / np.sqrt(1 + (z / self.limit) ** 2))
+
+    def terms(self, before: list[Term]) -> list[Term]:
+        return [(f"{' × '.join(term)}, scaled",) for term in before]
+
+
 def standard(x: Array) -> Scale:
     """Each column to mean 0 and variance 1."""
 
@@ -49,6 +63,15 @@ def standard(x: Array) -> Scale:
     parts = pieces(len(x), max(2**17 // x[0].size, 64))
     mean, square = sum(parallel(moments, parts), np.zeros(1)) / len(x)
     return _scale(x, x[0] + mean, np.sqrt(np.maximum(square - mean**2, 0)))
+
+
+def robust(x: Array) -> Scale:
+    """Each column to median 0 and interquartile range 1. `SoftClip` follows.
+
+    A column whose middle half is one value goes by its standard deviation.
+    """
+    low, median, high = np.quantile(sample_of(x).astype(np.float64), [0.25, 0.5, 0.75], axis=0)
+    return _scale(x, median, np.where(high > low, high - low, 1 / standard(x).factor))
 
 
 def minmax(x: Array) -> Scale:
@@ -67,7 +90,7 @@ def pixels(x: Array) -> Scale:
 
 def centred(x: Array) -> Scale:
     """Each channel of the images to mean 0 and variance 1; for a table, all its values alike."""
-    sample = _sample(x).astype(np.float64)
+    sample = sample_of(x).astype(np.float64)
     axes = (0, 2, 3) if x.ndim == 4 else None
     shape = (-1, 1, 1) if x.ndim == 4 else ()
     return _scale(x, sample.mean(axis=axes).reshape(shape), sample.std(axis=axes).reshape(shape))
@@ -75,7 +98,7 @@ def centred(x: Array) -> Scale:
 
 def on_black(x: Array) -> bool:
     """Whether a quarter of the scaled pixels are 0, as around digits but not in photographs."""
-    sample = np.nan_to_num(_sample(x))
+    sample = np.nan_to_num(sample_of(x))
     return bool(np.mean(pixels(sample)(sample) == 0) >= 0.25)
 
 
@@ -85,6 +108,7 @@ def unscaled(x: Array) -> Scale:
 
 SCALINGS: dict[str, Callable[[Array], Scale]] = {
     "standard": standard,
+    "robust": robust,
     "minmax": minmax,
     "pixels": pixels,
     "centred": centred,
@@ -92,7 +116,7 @@ SCALINGS: dict[str, Callable[[Array], Scale]] = {
 }
 
 
-def _sample(x: Array) -> Array:
+def sample_of(x: Array) -> Array:
     """Evenly spaced rows, of a million values or so."""
     return x[:: max(x.size // 2**20, 1) | 1]
 

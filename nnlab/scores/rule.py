@@ -20,6 +20,7 @@ class Rule(Saved, tag="rule"):
     baseline: Array | None = None  # the training rows' class shares, or their mean targets
     calibration: Calibration | None = None
     threshold: Threshold = None  # on the rarer class's probability; `balanced` is its share
+    factor: Array | None = None  # on each target, to make a mean of a geometric mean
 
     @property
     def rare(self) -> int:
@@ -37,12 +38,17 @@ class Rule(Saved, tag="rule"):
     def __call__(self, answers: Answers) -> tuple[Array, Array | None]:
         """The labels or values, and any probabilities."""
         if self.calibration is None:
-            return answers.y, None
+            return answers.y if self.factor is None else answers.y * self.factor, None
         probabilities = self.calibration(answers.class_scores)
         if self.cut is None:
             return answers.y, probabilities
         reached = probabilities[:, self.rare] >= self.cut
         return np.where(reached, self.rare, 1 - self.rare), probabilities
+
+    def expected(self, answers: Answers) -> Array:
+        """The probabilities or, in regression, the values."""
+        y, probabilities = self(answers)
+        return y if probabilities is None else probabilities
 
     def beside(self, rows: Rows, y: Array, probabilities: Array | None) -> Scored:
         return Scored(rows.y, y, probabilities, self.rare, rows.groups)

@@ -27,8 +27,12 @@ class Pool:
         self.groups = self.rows if rows.groups is None else rows.groups[self.rows]
         self.variance = None if classes else target_variance(rows.y)
 
-    def rule(self, answers: Answers, threshold: Threshold) -> Rule:
+    def rule(self, answers: Answers, threshold: Threshold, log_target: bool = False) -> Rule:
         """With probabilities calibrated on these answers."""
+        if log_target:  # exp(mean of the logarithms) falls short of the mean
+            sums = answers.y.sum(axis=0)
+            factor = np.divide(self.truth.sum(axis=0), sums, np.ones(len(sums)), where=sums > 0)
+            return Rule(self.baseline, factor=factor)
         if not self.classes:
             return Rule(self.baseline)
         calibration = calibrate(answers.class_scores, self.truth, self.baseline)

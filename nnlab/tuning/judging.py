@@ -47,7 +47,7 @@ class Judge:
     def __call__(self, config: Config, answers: Answers) -> tuple[float, list[float]]:
         """The score of the pooled rows, and of each fold's."""
         threshold, rule = threshold_of(self.settled(config), self.layout), Rule()
-        if threshold or METRICS[self.metric].of_probabilities:
-            rule = self.pool.rule(answers, threshold)
+        if threshold or config.log_target or METRICS[self.metric].of_probabilities:
+            rule = self.pool.rule(answers, threshold, config.log_target)
         scored, formula = self.pool.scored(answers, rule), FORMULAS[self.metric]
         return formula(scored), list(map(formula, self.pool.folds(scored)))

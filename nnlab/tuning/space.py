@@ -16,6 +16,7 @@ from nnlab.config.loading import Draft
 from nnlab.config.schema import Config
 from nnlab.config.sweep import MAX_TRIALS
 from nnlab.config.yaml_text import given_twice, mistake, place_of, placed
+from nnlab.core.errors import InputError
 from nnlab.tuning.axes import Axis, Choices, is_range, read_axis
 
 FIXED = ("name", "data", "validation", "seed", "refit", "calibrate", "memory", "sweep")
@@ -132,6 +133,11 @@ class SearchSpace:
         for key, value in sorted(chosen, key=lambda pair: pair[0].count(".")):  # sections first
             draft = draft.set(key, value, add_steps=not steps_are_swept)
         config, idle = draft.check()
+        if config.model.type == "blend":
+            raise InputError(
+                f"{draft.origin}: a blend cannot be swept. `nnlab train` runs it as it stands, and "
+                "`nnlab auto` searches for one."
+            )
         self.idle = idle if self.idle is None else {k: v for k, v in self.idle.items() if k in idle}
         return config
 

@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import PolynomialFeatures
 
 from nnlab.config import features
+from nnlab.config.recipe import Recipe
 from nnlab.core.dataset import Layout
 from nnlab.core.errors import InputError
 from nnlab.features.basis import Gaussian, Polynomial
@@ -134,4 +135,4 @@ def test_patch_features_agree_with_plain_loops(random):
 )
 def test_steps_in_an_impossible_order_are_refused(steps, image, message):
     with pytest.raises(InputError, match=message):
-        shapes(Layout("classification", 64, image=image), steps)
+        shapes(Layout("classification", 64, image=image), Recipe(features=steps))

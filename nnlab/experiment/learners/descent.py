@@ -39,6 +39,7 @@ def descend(
         weights = problem.sample_weight(settings, split.train, rows)
         validation = subset(problem.x, rows), problem.y[rows], weights
     last_epoch = min(session.until_epoch or settings.epochs, settings.epochs)
+    last_epoch = min(last_epoch, settings.stop_after or last_epoch)
 
     def after_epoch(now: Checkpoint) -> None:
         if session.after_epoch:

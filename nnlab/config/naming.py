@@ -1,0 +1,22 @@
+"""A model and its preparation in a few words."""
+
+from nnlab.config.dumping import inline
+from nnlab.config.recipe import Member
+from nnlab.config.schema import Config
+
+TELLING = ("kernel", "column_weights", "C", "ridge", "channels", "hidden", "embedding", "epochs")
+
+
+def described(recipe: Config | Member) -> str:
+    """Such as "svm (kernel rbf, C 10) on patches"."""
+    model, settings = recipe.model, []
+    for key in TELLING:
+        value = None if key in model.unused() else getattr(model, key, None)
+        if isinstance(value, float):
+            settings.append(f"{key} {value:g}")
+        elif isinstance(value, str | int | tuple) and value not in ("none", ()):
+            settings.append(f"{key} {inline(list(value) if isinstance(value, tuple) else value)}")
+        elif value and value != "none":
+            settings.append(key)
+    steps = " on " + ", ".join(step.type for step in recipe.features) if recipe.features else ""
+    return f"{model.type} ({', '.join(settings)}){steps}{', log target' * recipe.log_target}"
