@@ -10,7 +10,7 @@ from benchmarks import results
 from benchmarks.harness import Skip, options
 from benchmarks.workers import stop_workers
 
-USUAL = ["svm", "networks", "sweeps", "loading", "predicting", "listing"]
+USUAL = ["svm", "networks", "sweeps", "loading", "predicting", "listing", "estimators"]
 OTHERS = ["wide", "svm.full_mnist", "scaling"]
 
 
