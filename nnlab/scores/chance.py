@@ -38,20 +38,38 @@ def verdict(model: Scored, rival: Scored, metric: str) -> str:
     """
     sign = 1 if METRICS[metric].higher_is_better else -1
 
-    def lead(rows: Array | slice) -> float:
-        return sign * (FORMULAS[metric](model.take(rows)) - FORMULAS[metric](rival.take(rows)))
-
-    whole = lead(slice(None))
-    if not whole > 1e-9 * abs(FORMULAS[metric](rival)):
+    whole = sign * (FORMULAS[metric](model) - (theirs := FORMULAS[metric](rival)))
+    if not whole > 1e-9 * abs(theirs):
         return "no better"
-    groups = np.arange(len(model)) if model.groups is None else model.groups
-    group = np.unique(groups, return_inverse=True)[1]
+    group = np.arange(len(model))
+    if model.groups is not None:
+        group = np.unique(model.groups, return_inverse=True)[1]
     block = np.random.default_rng(0).permutation(group.max() + 1)[group] % BLOCKS
     one_class = model.are_classes and not np.ptp(model.truth)  # a constant answer can be perfect
     if one_class or not (others := int(block.max())):
         return "unclear"
-    leads = [lead(np.flatnonzero(block != left_out)) for left_out in range(others + 1)]
+    leads = without_each_block(model, metric, block) - without_each_block(rival, metric, block)
     return "better" if whole > 2 * math.sqrt(others * np.var(leads)) else "unclear"
+
+
+def without_each_block(scored: Scored, metric: str, block: Array) -> Array:
+    """The score with each block of rows left out in turn. The headline metrics need only sums."""
+    blocks = int(block.max()) + 1
+
+    def of_the_rest(terms: Array | None, kind: Array | int = 0, kinds: int = 1) -> Array:
+        """(blocks, kinds): the sum of the terms outside each block, or else their count."""
+        sums = np.bincount(block * kinds + kind, terms, blocks * kinds).reshape(blocks, kinds)
+        return np.asarray((1 - np.eye(blocks)) @ sums)
+
+    if metric == "rmse":
+        squares = np.subtract(scored.y, scored.truth, dtype=np.float64) ** 2
+        means = np.hstack([of_the_rest(each) for each in squares.T]) / of_the_rest(None)
+        return np.asarray(np.sqrt(means).mean(axis=1))
+    if metric in {"accuracy", "balanced_accuracy"}:
+        kinds = (0, 1) if metric == "accuracy" else (scored.truth, int(scored.truth.max()) + 1)
+        right, rows = of_the_rest(scored.truth == scored.y, *kinds), of_the_rest(None, *kinds)
+        return np.asarray((right / np.maximum(rows, 1)).sum(axis=1) / (rows > 0).sum(axis=1))
+    return np.array([FORMULAS[metric](scored.take(block != each)) for each in range(blocks)])
 
 
 def mcnemar(only_first: int, only_second: int) -> float:

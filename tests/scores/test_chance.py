@@ -5,7 +5,15 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, ttest_rel
 
 from nnlab.scores.baseline import constant_answer
-from nnlab.scores.chance import accuracy_interval, mcnemar, paired_t, verdict, wilson_interval
+from nnlab.scores.chance import (
+    accuracy_interval,
+    mcnemar,
+    paired_t,
+    verdict,
+    wilson_interval,
+    without_each_block,
+)
+from nnlab.scores.metrics import FORMULAS
 from nnlab.scores.scored import Scored
 
 
@@ -32,6 +40,20 @@ def test_mcnemar_agrees_with_the_binomial_test(a, b):
 def test_the_paired_test_agrees_with_scipy(seed, rows):
     a, b = np.random.default_rng(seed).normal(size=(2, rows))
     assert paired_t(a - b) == pytest.approx(ttest_rel(a, b).pvalue)
+
+
+@given(
+    st.integers(0, 99),
+    st.integers(2, 60),
+    st.sampled_from(["accuracy", "balanced_accuracy", "rmse", "mae"]),
+)
+def test_scores_from_block_sums_are_those_of_the_rows(seed, rows, metric):
+    random = np.random.default_rng(seed)
+    classes, values = random.integers(5, size=(2, rows)), random.normal(size=(2, rows, 3))
+    scored = Scored(*(classes if "accuracy" in metric else values))
+    block = random.permutation(rows) % 20
+    expected = [FORMULAS[metric](scored.take(block != each)) for each in np.unique(block)]
+    assert without_each_block(scored, metric, block) == pytest.approx(expected)
 
 
 def judged(truth, y, groups=None):
