@@ -91,5 +91,6 @@ def main() -> None:
     """
     # Importing makes many objects and little garbage. Searching them, then and again on the way
     # out, would take a fifth of a small run's time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it searches every installed package

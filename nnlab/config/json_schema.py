@@ -1,6 +1,10 @@
 """The config's JSON Schema, for editors. Unlike pydantic's own, it allows the shorthands."""
 
+import ast
+import inspect
 import json
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from pydantic import ByteSize
@@ -25,7 +29,7 @@ def schema_text() -> str:
 
 def description(section: type[Settings], key: str | None = None) -> str:
     """A section's or a key's docstring, on one line."""
-    text = section.model_fields[key].description if key else section.__doc__
+    text = _docstrings(section).get(key) if key else section.__doc__
     return " ".join((text or "").split())
 
 
@@ -82,3 +86,17 @@ def _forms(section: type[Settings], definitions: dict[str, Schema]) -> list[Sche
 def _any_of(options: list[Schema]) -> Schema:
     distinct = list({json.dumps(option): option for option in options}.values())
     return {"anyOf": distinct} if len(distinct) > 1 else next(iter(distinct), {})
+
+
+@cache
+def _docstrings(section: type[Settings]) -> dict[str, str]:
+    """Those under the fields. Pydantic could read them, but would slow every command's start."""
+    found = {}
+    for each in reversed(section.__mro__[: section.__mro__.index(Settings)]):
+        [definition] = ast.parse(inspect.getsource(each)).body
+        assert isinstance(definition, ast.ClassDef)
+        for pair in pairwise(definition.body):
+            match pair:
+                case ast.AnnAssign(ast.Name(key)), ast.Expr(ast.Constant(str(text))):
+                    found[key] = inspect.cleandoc(text)
+    return found
