@@ -1,11 +1,10 @@
 """Reading data: R files, CSV files and folders of pictures, and matching a wide file's columns."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from unittest.mock import patch
 
 import numpy as np
@@ -38,7 +37,8 @@ def _load(path: Path, *, cached: bool = False, **keys) -> None:
 
 
 def _forget() -> None:
-    shutil.rmtree(os.environ["NNLAB_CACHE"], ignore_errors=True)
+    """Moves to an empty cache. Deleting the old one would be timed as loading."""
+    os.environ["NNLAB_CACHE"] = mkdtemp(dir=Path(os.environ["NNLAB_CACHE"]).parent)
 
 
 def _read_rda(path: Path) -> None:

@@ -3,17 +3,24 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
+from threading import Thread
+from typing import Literal
 
 import numpy as np
 
+from nnlab.compute.threads import parallel, using_threads
 from nnlab.core.arrays import Array
 from nnlab.core.files import cache_folder, replacing
 from nnlab.data.hashing import digest
 from nnlab.data.table import Objects, Table
 
 CAPACITY = 2 * 2**30
+WRITTEN_ASIDE = 2**23  # from this size of file, work goes on while the entry is written
+BLOCK = 2**22  # bytes that one thread reads and checks
 _ARRAYS = ("values", "places")
 
 
@@ -24,10 +31,17 @@ def remembered(content: bytes, key: str, read: Callable[[], Objects]) -> Objects
     with suppress(Exception):  # absent or damaged in whatever way
         return _load(entry)
     objects = read()
+    if len(content) < WRITTEN_ASIDE:
+        _keep(entry, objects)
+    else:  # Python waits for it before it exits
+        Thread(target=_keep, args=(entry, objects), name="nnlab cache", daemon=False).start()
+    return objects
+
+
+def _keep(entry: Path, objects: Objects) -> None:
     with suppress(OSError):
         _store(entry, objects)
-        _trim(folder)
-    return objects
+        _trim(entry.parent)
 
 
 @cache
@@ -36,45 +50,66 @@ def _readers_version() -> str:
 
 
 def _store(entry: Path, objects: Objects) -> None:
-    """One array after another: an index in JSON, each table's arrays, and a checksum."""
+    """A line of JSON that describes the tables, a line with its hash, then the arrays' bytes."""
     index: dict[str, object] = dict(objects)
     arrays = []
     for name, item in objects.items():
         if isinstance(item, Table):
-            plain = {key: part for key, part in vars(item).items() if key not in _ARRAYS}
-            index[name] = plain | {key: list(plain[key].items()) for key in ("levels", "skipped")}
-            arrays += [item.values, item.row_places]
+            keys = (each.name for each in fields(item) if each.name not in _ARRAYS)
+            plain = {key: getattr(item, key) for key in keys}
+            plain |= {key: list(plain[key].items()) for key in ("levels", "skipped")}
+            for key, given in zip(_ARRAYS, (item.values, item.row_places), strict=True):
+                order: Literal["C", "F"] = "F" if np.isfortran(given) else "C"
+                arrays.append(np.asarray(given, order=order))
+                plain[key] = given.shape, given.dtype.str, order
+            index[name] = plain
     if sum(array.nbytes for array in arrays) > CAPACITY:
         return
-    arrays = [np.frombuffer(json.dumps(index).encode(), np.uint8), *arrays]
+    blocks = _blocks(arrays)
+    heading = json.dumps([index, list(map(digest, blocks))]).encode() + b"\n"
     entry.parent.mkdir(parents=True, exist_ok=True)
     with replacing(entry) as file:
-        for array in arrays:
-            np.save(file, array)
-        file.write(_checksum(arrays).encode())
+        file.write(heading + digest(heading).encode() + b"\n")
+        file.writelines(block.data for block in blocks)
 
 
 def _load(entry: Path) -> Objects:
-    objects: Objects = {}
     with entry.open("rb") as file:
-        arrays = [np.load(file)]
-        for name, item in json.loads(arrays[0].tobytes()).items():
-            if not isinstance(item, str):
-                arrays += [np.load(file) for _ in _ARRAYS]
-                item |= {key: tuple(item[key]) for key in ("names", "factors", "notes")}
-                item["levels"] = {column: tuple(words) for column, words in item["levels"]}
-                item["skipped"] = dict(item["skipped"])
-                item = Table(**item, **dict(zip(_ARRAYS, arrays[-2:], strict=True)))
-            objects[name] = item
-        if file.read().decode() != _checksum(arrays):
+        heading = file.readline()
+        if file.readline().decode() != digest(heading) + "\n":
+            raise ValueError("wrong checksum")
+        start = file.tell()
+    (objects, checksums), arrays = json.loads(heading), []
+    for name, item in objects.items():
+        if not isinstance(item, str):
+            item |= {key: np.empty(*item[key]) for key in _ARRAYS}
+            item |= {key: tuple(item[key]) for key in ("names", "factors", "notes")}
+            item["levels"] = {column: tuple(words) for column, words in item["levels"]}
+            item["skipped"] = dict(item["skipped"])
+            objects[name] = Table(**item)
+            arrays += [item[key] for key in _ARRAYS]
+    blocks = _blocks(arrays)
+    places = list(accumulate(map(len, blocks), initial=start))
+
+    def fill(number: int) -> str:
+        with entry.open("rb") as file:
+            file.seek(places[number])
+            if file.readinto(blocks[number].data) < len(blocks[number]):
+                raise EOFError
+        return digest(blocks[number])
+
+    with using_threads(None if places[-1] > BLOCK else 1):
+        if parallel(fill, range(len(blocks))) != checksums:
             raise ValueError("wrong checksum")
     with suppress(OSError):
         entry.touch()
-    return objects
+    return dict(objects)
 
 
-def _checksum(arrays: list[Array]) -> str:
-    return digest(*(array.T if array.flags.f_contiguous else array for array in arrays))
+def _blocks(arrays: list[Array]) -> list[Array]:
+    """Views of their bytes, in the order of memory."""
+    flat = (array.ravel("K").view(np.uint8) for array in arrays)
+    return [each[start : start + BLOCK] for each in flat for start in range(0, len(each), BLOCK)]
 
 
 def _trim(folder: Path) -> None:

@@ -1,12 +1,13 @@
 """Reading input columns by their description, in training and in prediction alike."""
 
-import itertools
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from nnlab.compute.rows import rows_in_cache
+from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Layout
 from nnlab.core.errors import InputError
@@ -58,6 +59,7 @@ def learnt(x: Table, layout: Layout, notes: list[str]) -> tuple[Layout, list[int
     gaps = np.zeros(x.width)
     if x.values.dtype.kind == "f" and np.isnan(x.values.min()):
         gaps = np.isnan(x.values).mean(axis=0)
+    x.count_levels()
     shares, columns, used = enumerate(gaps.tolist()), [], []
     for column in layout.described:
         if column.is_input:
@@ -99,13 +101,7 @@ def encoded(x: Table, layout: Layout) -> Array:
     """The `x` of `Rows`, from the converted input columns."""
     values, inputs = x.values, inputs_of(layout)
     if layout.categories:
-        values, calendar = np.empty((len(x), layout.width)), itertools.count(len(inputs))
-        values[:, : len(inputs)] = x.values
-        for place, column in enumerate(inputs):
-            if column.role == "category":
-                values[:, place] = _level_numbers(x, place, column.levels)
-            for part in column.calendar:
-                values[:, next(calendar)] = dates.calendar_levels(values[:, place], part)
+        values = _with_level_numbers(x, inputs, layout.width)
     if layout.image:
         values = as_bytes(values)
     if values.dtype != np.float32 and not (layout.image and values.dtype == np.uint8):
@@ -113,12 +109,35 @@ def encoded(x: Table, layout: Layout) -> Array:
     return np.ascontiguousarray(values)
 
 
+def _with_level_numbers(x: Table, inputs: Sequence[Column], width: int) -> Array:
+    x.count_levels()
+    values = np.empty((len(x), width))
+    categories = {
+        place: (_level_numbers(x, place, column.levels), x.distinct(place)[1])
+        for place, column in enumerate(inputs)
+        if column.role == "category"
+    }
+    calendar = [(place, part) for place, column in enumerate(inputs) for part in column.calendar]
+
+    def fill(rows: slice) -> None:
+        block = values[rows]
+        block[:, : len(inputs)] = x.values[rows]
+        for place, (numbers, index) in categories.items():
+            block[:, place] = numbers[index[rows]]
+        for place, (date, part) in enumerate(calendar, len(inputs)):
+            block[:, place] = dates.calendar_levels(block[:, date], part)
+
+    parallel(fill, pieces(len(x), max(rows_in_cache(width), 1024)))
+    return values
+
+
 def _level_numbers(x: Table, column: int, levels: tuple[str, ...]) -> Array:
-    words, index = x.distinct(column)
+    """For each of the column's distinct words, and then for a gap."""
+    words = x.distinct(column)[0]
     codes = matching(words, levels)
     if new := [word for word, code in zip(words, codes, strict=True) if code is None]:
         log.warning(
             f"{x.source}, column {x.name(column)}: no training row has {listing(new, 5)}, "
             "so it counts as missing."
         )
-    return np.array([*codes, None], np.float64)[index]
+    return np.array([*codes, None], np.float64)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nnlab.compute.threads import parallel, pieces, using_threads
 from nnlab.core.arrays import Array
 
 FEW_VALUES = 12  # in a discrete column whose values are not consecutive whole numbers
@@ -10,9 +11,31 @@ FIRST_LOOK = 32  # bytes of each row
 COMMON = 20  # a row is the usual case if it has more copies than this, and is one row in this many
 
 
-def with_copies(x: Array, groups: Array | None) -> Array | None:
-    """The groups, joined so that copies share a number. None if every row stands alone."""
-    copies = _copy_numbers([x])
+def first_copies(*parts: Array) -> Array:
+    """For each row of the parts, counted through, the number of the first row that equals it."""
+    parts = tuple(part.astype(np.result_type(*parts), copy=False) for part in parts)
+    # A few columns from the middle tell most rows apart, and only the rest need a full look.
+    width, few = parts[0].shape[1], max(FIRST_LOOK // parts[0].itemsize, 1)
+    middle = slice(start := max(width - few, 0) // 2, start + few)
+    brief = np.concatenate([_row_hashes(part[:, middle]) for part in parts]).astype(np.uint32)
+    first, ordered = np.arange(len(brief)), np.sort(brief)
+    if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
+        marked = np.zeros(2**20, bool)  # going by 20 bits needs no search, and adds few rows
+        marked[repeated >> 12] = True
+        alike = marked.take(brief >> 12)
+        chosen = np.split(alike, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+        hashes = [_row_hashes(part[rows]) for part, rows in zip(parts, chosen, strict=True)]
+        _, earliest, kind = np.unique(np.concatenate(hashes), True, True)
+        first[alike] = np.flatnonzero(alike)[earliest[kind]]
+    return first
+
+
+def with_copies(x: Array, groups: Array | None, first: Array | None = None) -> Array | None:
+    """The groups, joined so that copies share a number. None if every row stands alone.
+
+    `first` is the rows' `first_copies`, if those are known.
+    """
+    copies = _copy_numbers([x], first)
     if copies is None or groups is None:
         return groups if copies is None else copies
     from scipy.sparse import coo_array, csgraph
@@ -25,38 +48,25 @@ def with_copies(x: Array, groups: Array | None) -> Array | None:
     return groups if np.bincount(joined).max() > len(x) / 2 else joined
 
 
-def copied_from(train: Array, test: Array) -> Array:
+def copied_from(train: Array, test: Array, first: Array | None = None) -> Array:
     """For each test row, whether it is a copy of a training row."""
-    dtype = np.result_type(train, test)
-    copies = _copy_numbers([train.astype(dtype, copy=False), test.astype(dtype, copy=False)])
+    copies = _copy_numbers([train, test], first)
     if copies is None:
         return np.zeros(len(test), bool)
     return np.isin(copies[len(train) :], copies[: len(train)])
 
 
-def _copy_numbers(parts: list[Array]) -> Array | None:
-    """For each row, the number of its first copy. Rows that repeat by nature keep their own."""
-    # A few columns from the middle tell most rows apart, and only the rest need a full look.
-    width, few = parts[0].shape[1], max(FIRST_LOOK // parts[0].itemsize, 1)
-    middle = slice(start := max(width - few, 0) // 2, start + few)
-    hashes = np.concatenate([_row_hashes(part[:, middle]) for part in parts])
-    if (alike := _repeated(hashes)).any() and few < width:
-        chosen = np.split(alike, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
-        doubtful = (part[rows] for part, rows in zip(parts, chosen, strict=True))
-        hashes[alike] = np.concatenate(list(map(_row_hashes, doubtful)))
-        alike = _repeated(hashes)
-    if not alike.any():
+def _copy_numbers(parts: list[Array], first: Array | None) -> Array | None:
+    """As `first_copies`, but rows that repeat by nature keep their own. None if all do."""
+    first = first_copies(*parts) if first is None else first
+    own = np.arange(len(first))
+    if (first == own).all():
         return None
-    _, first, kind, counts = np.unique(hashes, True, True, True)
-    if _repeat_by_nature(parts, counts):
+    counts = np.bincount(first)
+    if _repeat_by_nature(parts, counts[counts > 0]):
         return None
-    usual = counts > max(COMMON, len(hashes) / COMMON)
-    return np.where(usual[kind], np.arange(len(hashes)), first[kind])
-
-
-def _repeated(hashes: Array) -> Array:
-    ordered = np.sort(hashes)
-    return np.isin(hashes, ordered[1:][np.diff(ordered) == 0])
+    usual = counts > max(COMMON, len(first) / COMMON)
+    return np.where(usual[first], own, first)
 
 
 def _repeat_by_nature(parts: list[Array], copies: Array) -> bool:
@@ -84,14 +94,20 @@ def _row_hashes(x: Array) -> Array:
     """64 bits a row: its bytes as words, each scrambled, then summed with random odd weights."""
     words = -(-x.shape[1] * x.itemsize // 8)
     weights = np.random.default_rng(0).integers(2**64, size=words, dtype=np.uint64) | 1
-    block = np.zeros((max(2**15 // words, 1), words), np.uint64)  # small enough to stay in cache
     hashes = np.empty(len(x), np.uint64)
-    for start in range(0, len(x), len(block)):
-        rows = x[start : start + len(block)]
+
+    def fill(piece: slice) -> None:
+        rows = x[piece]
+        own = np.zeros((len(rows), words), np.uint64)
         if rows.dtype.kind == "f":  # -0 is 0, and every NaN is the same
-            rows = np.where(np.isnan(rows), np.nan, rows + 0)
-        own = block[: len(rows)]
+            rows = rows + 0
+            rows[np.isnan(rows)] = np.nan
         own.view(x.dtype)[:, : x.shape[1]] = rows
-        scrambled = (own ^ (own >> 32)) * weights
-        hashes[start : start + len(rows)] = (scrambled ^ (scrambled >> 32)) @ weights
+        own ^= own >> 32
+        own *= weights
+        own ^= own >> 32
+        hashes[piece] = own @ weights
+
+    with using_threads():
+        parallel(fill, pieces(len(x), 2**16 // words))  # small enough to stay in cache
     return hashes

@@ -34,7 +34,7 @@ FEWEST_UNNAMED = 20  # for a group that only its values give away
 
 
 def _are_whole(values: Array) -> bool:
-    return not (values % 1 > 0).any()
+    return not (values > np.floor(values)).any()
 
 
 def row_labels(table: Table, spared: Collection[int] = ()) -> list[int]:
@@ -68,8 +68,11 @@ def repeated_ids(table: Table, spared: Collection[int], identifiers: Collection[
         if column in spared or not (is_subject or is_id or column in texts):
             continue
         values, index = table.distinct(column)
-        sizes = np.bincount(index[index >= 0], minlength=1)
-        if sizes.max() < 2 or not (_are_whole(table.values[:, column]) or words.endswith("id")):
+        if not (is_subject or is_id) and column not in identifiers and len(values) < FEWEST_UNNAMED:
+            continue  # a few kinds
+        sizes = np.bincount(index + 1, minlength=2)[1:]
+        is_code = column in table.levels or words.endswith("id")
+        if sizes.max() < 2 or not (is_code or _are_whole(table.values[:, column])):
             continue
         if is_subject and all(any(map(str.isdigit, str(value))) for value in values[:100]):
             fits = len(values) >= FEWEST_SUBJECTS

@@ -48,7 +48,14 @@ def image_shape(
 
 
 def sample(x: Array, most: int = 200) -> Array:
-    return np.nan_to_num(x[:: len(x) // most + 1].astype(np.float32))
+    return as_floats(x[:: len(x) // most + 1])
+
+
+def as_floats(x: Array) -> Array:
+    """A copy in float32, with 0 for a gap."""
+    floats = x.astype(np.float32)
+    is_finite = x.dtype.kind != "f" or np.isfinite(floats).all()
+    return floats if is_finite else np.nan_to_num(floats)
 
 
 def _are_images(x: Table, shape: Shape) -> bool:

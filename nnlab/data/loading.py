@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnlab.compute.threads import using_threads
 from nnlab.config.data import Data, InMemory, names_in
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Dataset, Layout, Rows, Task
@@ -13,7 +14,7 @@ from nnlab.core.progress import Progress, silent
 from nnlab.data import columns, roles, summary, targets
 from nnlab.data.catalogue import SETS, Known
 from nnlab.data.cells import listing
-from nnlab.data.copies import copied_from, with_copies
+from nnlab.data.copies import copied_from, first_copies, with_copies
 from nnlab.data.hashing import digest
 from nnlab.data.identifiers import counters, group_numbers
 from nnlab.data.images import Shape, flattened, image_shape
@@ -34,7 +35,6 @@ class Converted(NamedTuple):
     y: Table
     groups: Array | None
     times: Array | None
-    named_groups: Array | None = None  # before those that share a copy were joined
 
     def take(self, index: Array) -> "Converted":
         ties = (None if each is None else each[index] for each in self[2:])
@@ -46,6 +46,7 @@ class Converted(NamedTuple):
         return Rows(x, y, unseen, self.x.row_places, self.groups, self.times)
 
 
+@using_threads()
 def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Dataset:
     """Columns get their roles from the whole file. All else is learnt from the training rows."""
     name, (part, test_part) = open_data(settings, progress)
@@ -71,10 +72,14 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
         given = test_part if test_part and wanted == "auto" else open_new(source, layout, progress)
         notes += summary.reading_notes(given.x)
         test, unit = rows_like(given, layout, notes), given.x.unit
-        familiar = copied_from(train.x, test.x)
-        if test.groups is not None and whole.named_groups is not None:
-            familiar |= np.isin(test.groups, whole.named_groups) & (test.groups >= 0)
-    elif test and (whole.named_groups is not None or len(used) < whole.x.width):
+        first = first_copies(train.x, test.x)  # one search serves both
+        groups = with_copies(whole.x.values, whole.groups, first[: len(train)])
+        train, familiar = replace(train, groups=groups), copied_from(train.x, test.x, first)
+        if test.groups is not None and whole.groups is not None:
+            familiar |= np.isin(test.groups, whole.groups) & (test.groups >= 0)
+    elif not test:
+        train = replace(train, groups=with_copies(whole.x.values, whole.groups))
+    elif whole.groups is not None or len(used) < whole.x.width:
         # Only then can a draw part copies: across groups, or alike but for an unused column.
         familiar = copied_from(train.x, test.x)
     dataset = Dataset(name, layout, train, test, *_fingerprints(layout, train, test), (), unit)
@@ -112,12 +117,13 @@ def _converted(
     groups = None if group is None else group_numbers(table, group)
     times = None if time is None else roles.read_times(table, time, described[time])
     y = targets.as_labels(y) if task == "classification" else y
-    return Converted(x, y, with_copies(x.values, groups), times, groups), layout
+    return Converted(x, y, groups, times), layout
 
 
 def _split(
     whole: Converted, layout: Layout, share: float, seed: int
 ) -> tuple[Converted, Converted]:
+    whole = whole._replace(groups=with_copies(whole.x.values, whole.groups))
     y, random = whole.y, np.random.default_rng([seed, 0])
     strata = y.distinct(0)[1] if layout.task == "classification" else np.zeros(len(y), int)
     kept, held = hold_out(strata, share, random, "data.test", whole.groups, whole.times)

@@ -10,7 +10,7 @@ from nnlab.compute.threads import using_threads
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Look
 from nnlab.core.errors import InputError
-from nnlab.data.images import Shape, sample
+from nnlab.data.images import Shape, as_floats, sample
 from nnlab.data.table import Table
 
 log = logging.getLogger("nnlab")
@@ -41,7 +41,7 @@ def _shades(x: Array, layout: Layout, background: str | None) -> Array:
     """Images from 0, on the background's side of the scale, to 1."""
     assert layout.image
     black, white = layout.pixel_range
-    shades = (np.nan_to_num(x.astype(np.float32)) - black) / ((white - black) or 1)
+    shades = (as_floats(x) - black) / ((white - black) or 1)
     return (1 - shades if background == "light" else shades).reshape(len(x), *layout.image)
 
 
@@ -72,16 +72,20 @@ def _agreed(values: Array) -> float:
     return usual if 0.75 * usual <= values.min() and values.max() <= 1.15 * usual else 0
 
 
+def _pixel_range(x: Array) -> tuple[float, float]:
+    """Black and white are 0 and 255, unless the pixels are on another scale."""
+    if x.dtype == np.uint8 and x[:100].max() > 127:
+        return 0, 255
+    low, high = min(float(np.nanmin(x)), 0), float(np.nanmax(x))
+    return (0, 255) if low == 0 and 127 < high <= 255 else (low, high)
+
+
 def with_look(x: Array, layout: Layout, source: Table) -> Layout:
     """The layout with what the training images, which are some of `source`, look like."""
     shape = layout.image
     assert shape
     channels_last = source.values.ndim == 2 and bool(_has_channels_last(x, shape))
-    low, high = min(float(np.nanmin(x)), 0), float(np.nanmax(x))
-    # Black and white are 0 and 255, unless the pixels are on another scale.
-    layout = replace(
-        layout, pixel_range=(0, 255) if low == 0 and 127 < high <= 255 else (low, high)
-    )
+    layout = replace(layout, pixel_range=_pixel_range(x))
     rows = sample(x, 500)
     rows = _channels_first(rows, shape) if channels_last else rows
     look = Look(
@@ -114,6 +118,7 @@ def with_look(x: Array, layout: Layout, source: Table) -> Layout:
                 ink=_agreed(images.max(axis=(1, 2, 3))),
                 extent=extent if extent < 0.8 else 0,
             )
+            break
     return replace(layout, look=look)
 
 
@@ -167,24 +172,27 @@ def conformed(x: Array, layout: Layout, source: Table, *, flat: bool) -> Array:
 def _surely_usual(x: Array, layout: Layout, look: Look) -> Array:
     """A quick look at raw pixels. The images that fail it get the slow one."""
     assert layout.image
-    (black, white), (channels, height, width) = layout.pixel_range, layout.image
+    (black, white), shape = layout.pixel_range, layout.image
     if x.dtype != np.uint8 or (black, white) != (0, 255):
         return np.zeros(len(x), bool)
 
     def usual(rows: Array) -> Array:
-        # With the images along the last axis, every step runs over long stretches of memory.
-        pixels = np.ascontiguousarray((255 - rows if look.background == "light" else rows).T)
-        grey = pixels.reshape(channels, height, width, -1).max(axis=0)
-        lines = grey.max(axis=1), grey.max(axis=0)
-        edge, high = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]), lines[0].max(0)
-        plain = ((edge > _TINTED * 255).mean(axis=0) < 0.75) & (high >= 0.7 * 255 * look.ink)
+        images = (255 - rows if look.background == "light" else rows).reshape(-1, *shape)
+        grey = images.max(axis=1) if shape[0] > 1 else images[:, 0]
+        edge = np.concatenate([grey[:, 0], grey[:, -1], grey[:, :, 0], grey[:, :, -1]], axis=1)
+        tinted = (edge > int(_TINTED * 255)).sum(axis=1, dtype=np.uint32)
+        high = grey.max(axis=(1, 2))
+        plain = (tinted < 0.75 * edge.shape[1]) & (high >= 0.7 * 255 * look.ink)
         if not look.extent:
             return np.asarray(plain)
-        size = np.maximum(*((each > _INKED * high).mean(axis=0) for each in lines)) / look.extent
-        return np.asarray(plain & (grey.min(axis=(0, 1)) == 0) & (size >= 0.9) & (size <= 1.15))
+        # With the images along the last axis, every step runs over long stretches of memory.
+        grey = np.ascontiguousarray(grey.transpose(1, 2, 0))
+        faint = (_INKED * high).astype(np.uint8)
+        size = np.maximum(*((grey.max(axis=k) > faint).mean(axis=0) for k in (0, 1))) / look.extent
+        return np.asarray(plain & (edge.min(axis=1) == 0) & (size >= 0.9) & (size <= 1.15))
 
     with using_threads():
-        return map_rows(usual, x, max(2**18 // x.shape[1], 1))
+        return map_rows(usual, x, max(2**20 // x.shape[1], 1))
 
 
 def _match_shades(images: Array, look: Look) -> Array:
@@ -257,9 +265,11 @@ def _zoomed(image: Array, inked: Array, size: float, look: Look) -> Array:
 
 def _check_scale(x: Array, layout: Layout, source: str) -> None:
     """Such as pixels already divided by 255, or normalised, which the run would scale again."""
-    (black, white), rows = layout.pixel_range, sample(x, 1000)
+    (black, white), rows = layout.pixel_range, x[:: len(x) // 1000 + 1]
+    rows = as_floats(rows) if rows.dtype.kind == "f" else rows
     low, high, margin = float(rows.min()), float(rows.max()), (white - black) / 10
-    outside = ((rows < black - margin) | (rows > white + margin)).mean() > 0.02
+    least, most = black - margin, white + margin
+    outside = (low < least or high > most) and ((rows < least) | (rows > most)).mean() > 0.02
     faint = high > low and max(high, -low) < margin
     unsigned = layout.look and layout.look.always_signed and 0 <= low < high
     narrow = black < 0 and len(rows) >= 20 and high - low < 6 * margin

@@ -89,6 +89,7 @@ def describe(
     roles |= dict.fromkeys(dropped := x.find(names_in(settings.drop)), "unused")
     roles |= dict.fromkeys(targets, "target")
     given = set(roles)
+    x.count_levels()
     roles |= {column: role_of(x, column) for column in x.levels if column not in given}
     roles |= dict.fromkeys(_numbered_dates(x, roles, given), "date")
     reasons = {

@@ -68,12 +68,16 @@ def hold_out(
     if times is not None:
         return _forward(times, np.array([1 - share]), groups, random, key)[0]
     units = _units(strata, groups, random)
-    totals = np.array([units.sizes[stratum].sum() for stratum in units.strata])
+    running = [
+        np.cumsum(units.sizes[each]) if groups is not None else np.arange(1, len(each) + 1)
+        for each in units.strata
+    ]
+    totals = np.array([rows[-1] for rows in running])
     # Rounding the running total keeps the whole share exact.
     quotas = np.diff(np.round(np.cumsum(totals) * share), prepend=0)
     held = np.zeros(len(units.sizes), bool)
-    for stratum, quota in zip(units.strata, quotas, strict=True):
-        nearest = int(np.abs(np.cumsum(units.sizes[stratum]) - quota).argmin())
+    for stratum, rows, quota in zip(units.strata, running, quotas, strict=True):
+        nearest = int(np.abs(rows - quota).argmin())
         held[stratum[: min(nearest + 1, len(stratum) - 1)]] = True
     if not held.any():
         raise InputError(

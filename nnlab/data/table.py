@@ -1,6 +1,6 @@
 """What every reader returns: rows of values, before anything is decided about their meaning."""
 
-import difflib
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +9,8 @@ from typing import Self
 
 import numpy as np
 
+from nnlab.compute.rows import thread_pieces
+from nnlab.compute.threads import parallel
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label
 from nnlab.core.errors import InputError
@@ -43,7 +45,7 @@ class Table:
 
     @property
     def width(self) -> int:
-        return int(np.prod(self.values.shape[1:]))
+        return math.prod(self.values.shape[1:])
 
     @property
     def row_places(self) -> Array:
@@ -84,6 +86,8 @@ class Table:
         """Like `look_up`, for columns that must be there."""
         found = self.look_up(wanted)
         if None in found:
+            import difflib
+
             name, names, taken = wanted[found.index(None)], self.named().names, set(found)
             free = [own for column, own in enumerate(names) if column not in taken]
             close = difflib.get_close_matches(name, free, 1)
@@ -95,8 +99,15 @@ class Table:
         return [column for column in found if column is not None]
 
     def rows(self, index: Array) -> Self:
-        by_column = self.values.ndim == 2 and self.values.flags.f_contiguous
-        values = self.values.T.take(index, 1).T if by_column else self.values[index]
+        if self.values.ndim == 2 and self.values.flags.f_contiguous:
+            given, taken = self.values.T, np.empty((self.width, len(index)), self.values.dtype)
+            parallel(
+                lambda part: given[part].take(index, 1, taken[part], "wrap"),  # needs no buffer
+                thread_pieces(given),
+            )
+            values = taken.T
+        else:
+            values = self.values[index]
         return replace(self, values=values, places=self.row_places[index])
 
     def columns(self, chosen: Sequence[int]) -> Self:
@@ -125,22 +136,31 @@ class Table:
             self._distinct[column] = self._find_distinct(column)
         return self._distinct[column]
 
+    def count_levels(self) -> None:
+        """Finds `distinct` of all the text columns at once, on threads if they are long."""
+        if len(self) > 2**15:
+            parallel(self.distinct, list(self.levels))
+
     @cached_property
     def _distinct(self) -> dict[int, tuple[list[Label], Array]]:
         return {}
 
     def _find_distinct(self, column: int) -> tuple[list[Label], Array]:
         values = self.values[:, column]
-        present = values == values
         if column in self.levels:
             words = self.levels[column]
-            index = (values if present.all() else np.where(present, values, -1)).astype(int)
+            has_gaps = values.dtype.kind == "f" and np.isnan(values.min(initial=0))
+            index = (np.where(values == values, values, -1) if has_gaps else values).astype(int)
             occurs = np.zeros(len(words) + 1, bool)
             occurs[index] = True
             if (occurs := occurs[:-1]).all():
                 return list(words), index
             renumbered = np.append(np.cumsum(occurs) - 1, -1)
             return [words[code] for code in np.flatnonzero(occurs).tolist()], renumbered[index]
+        if values.dtype.kind in "iu" and 0 <= values.min(initial=0) <= values.max(initial=0) < 256:
+            occurs = np.bincount(values := values.astype(int)) > 0  # as labels are: no need to sort
+            return [int(v) for v in np.flatnonzero(occurs)], (np.cumsum(occurs) - 1)[values]
+        present = values == values
         occurring, inverse = np.unique(values[present], return_inverse=True)
         index = np.full(len(values), -1)
         index[present] = inverse

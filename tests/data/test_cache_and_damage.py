@@ -48,6 +48,15 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(load, cache_folder, write
     assert load("mtcars").fingerprint == expected
 
 
+def test_a_large_files_entry_is_whole_when_the_process_ends(write, cache_folder):
+    path = write("a,b\n" + "0.123456789012,word\n" * (cache.WRITTEN_ASIDE // 20 + 1))
+    code = f"""import sys, pathlib
+from nnlab.data.readers import read_file
+print(len(read_file(pathlib.Path({str(path)!r}))[""]), "pyarrow" in sys.modules)"""
+    printed = [subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2)]
+    assert [each.split() for each in printed] == [["419431", "True"], ["419431", "False"]]
+
+
 def test_the_cache_is_bounded(write, cache_folder, monkeypatch):
     monkeypatch.setattr(cache, "CAPACITY", 2000)
     for number in range(20):

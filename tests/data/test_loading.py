@@ -210,3 +210,15 @@ def test_a_target_named_twice_counts_once(load):
 def test_keys_that_contradict_each_other_are_refused(keys, message, load):
     with pytest.raises(InputError, match=message):
         load(**keys)
+
+
+def test_a_table_that_is_long_enough_for_threads(load, tmp_path):
+    random, rows = np.random.default_rng(0), 70_000
+    size, kind = random.normal(size=rows).round(9), random.integers(3, size=rows)
+    words = np.array(["b", "", "a"])[kind]
+    frame = pd.DataFrame({"size": size, "kind": words, "label": random.integers(2, size=rows)})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    dataset = load(tmp_path / "t.csv")
+    expected = np.c_[size, np.array([1, np.nan, 0])[kind], frame["label"]]
+    for part in (dataset.train, dataset.test):
+        np.testing.assert_array_equal(np.c_[part.x, part.y], expected[part.sources - 2])
