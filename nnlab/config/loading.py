@@ -21,7 +21,7 @@ log = logging.getLogger("nnlab")
 Source = Path | str | Mapping[str, Any]
 
 _DATA_FILE = re.compile(
-    r"\.(csv|tsv|txt|gz|npz|rdata|rda|rds|xlsx?|parquet|arff|mat)$", re.IGNORECASE
+    r"\.(csv|tsv|txt|gz|npz|rdata|rda|rds|xlsx?|ods|parquet|arff|mat)$", re.IGNORECASE
 )
 _SMALLEST = "A config needs two lines, such as `data: mnist.small` and `model: svm`."
 

@@ -9,7 +9,7 @@ from nnlab.core.errors import InputError
 
 SUFFIXES = (
     *(".rdata", ".RData", ".Rdata", ".rda", ".rds", ".csv", ".csv.gz", ".tsv", ".npz"),
-    *(".xlsx", ".xls", ".parquet", ".arff", ".libsvm", ".mat"),
+    *(".xlsx", ".xls", ".ods", ".parquet", ".arff", ".libsvm", ".mat"),
 )
 _CLOTHES = "T-shirt/top,trouser,pullover,dress,coat,sandal,shirt,sneaker,bag,ankle boot"
 _OBJECTS = "airplane,automobile,bird,cat,deer,dog,frog,horse,ship,truck"

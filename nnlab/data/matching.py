@@ -131,16 +131,17 @@ def _check_values(plain: Table, x: Table, inputs: list[Column]) -> None:
 
 
 def _check_percentages(x: Table, place: int, column: Column) -> None:
-    """Without its sign, 50% may be 50 or 0.5. A workbook stores 0.5, whichever it shows."""
+    """Without its sign, 50% may be 50 or 0.5. In a sheet it could have lost its format."""
     if column.unit != "%":
         return
     words = x.distinct(place)[0]
     sizes = [abs(number) for number in map(as_number, words) if number and number == number]
     is_sheet, signed = x.all_text and x.unit == "row", any("%" in str(word) for word in words)
     if sizes and (is_sheet or (not signed and median_low(sizes) <= 1)):
+        where = ", in an .xlsx, .ods or CSV file" if is_sheet else ""
         raise InputError(
             f"{x.source}: column {column.name} may hold fractions or percentages. Write them "
-            f"with %, as the training rows do{', and save the sheet as CSV' if is_sheet else ''}."
+            f"with %, as the training rows do{where}."
         )
 
 

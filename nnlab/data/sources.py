@@ -108,6 +108,7 @@ def open_new(source: Any, layout: Layout, progress: Progress, keep: tuple[str, .
         levels=tuple(level for column in categories for level in column.levels),
         spelt=(*keep, *(column.name for column in categories + grouped)),
         labels=(*layout.targets, *USUAL_NAMES),
+        percent=tuple(column.name for column in layout.described if column.unit == "%"),
         missing=() if keep else layout.missing,
         every_row=bool(keep),
     )

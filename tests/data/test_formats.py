@@ -1,6 +1,7 @@
 """Workbooks, Parquet, ARFF, LIBSVM, MATLAB, R's matrices, encodings, and data in two files."""
 
 import io
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -19,6 +20,7 @@ from nnlab.data.new_rows import read_new_rows
 RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.normal(size=(30, 4)).round(3) * (RANDOM.random((30, 4)) < 0.7), np.arange(30) % 3
 FRAME = pd.DataFrame({"Größe": X[:, 0], "city": ["Zürich", "Genève", None] * 10, "label": Y})
+SPACES = ("office", "table", "text")
 
 
 def workbook(**sheets):
@@ -30,6 +32,33 @@ def workbook(**sheets):
             sheet.append(row)
     book.save(content := io.BytesIO())
     return content.getvalue()
+
+
+def ods(*rows):
+    """Rows of XML, in a sheet that ends as LibreOffice ends a formatted one."""
+    spaces = (f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in SPACES)
+    empty = ods_row('<table:table-cell table:number-columns-repeated="1024"/>', times=10**6)
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Data">{"".join(rows)}{empty}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    return content.getvalue()
+
+
+def ods_row(*cells, times=1):
+    cells = "".join(cell if str(cell).startswith("<") else ods_cell(cell) for cell in cells)
+    return f'<table:table-row table:number-rows-repeated="{times}">{cells}</table:table-row>'
+
+
+def ods_cell(value, kind="float", more=""):
+    kind = 'string"' if isinstance(value, str) else f'{kind}" office:value="{value}"'
+    text = f"<text:p>{value}</text:p>"
+    return f'<table:table-cell office:value-type="{kind} {more}>{text}</table:table-cell>'
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -58,6 +87,72 @@ def test_sheets_are_chosen_like_objects(load, write):
 def test_a_merged_cell_holds_for_all_its_rows(load, tmp_path):
     FRAME.dropna().sort_values("city").set_index(["city", "label"]).to_excel(tmp_path / "b.xlsx")
     assert load(tmp_path / "b.xlsx", test=None).train.x[:, 0].tolist() == [0] * 10 + [1] * 10
+
+
+def test_ods_with_repeated_rows_and_merged_cells(load, write):
+    content = ods(
+        ods_row("city", "Größe", "label"),
+        ods_row(ods_cell("Zürich", more='table:number-rows-spanned="2"'), 1.5, "u"),
+        ods_row("<table:covered-table-cell/>", 2, "v"),
+        ods_row("Genève", 0.25, "u", times=2),
+    )
+    text = "city,Größe,label\nZürich,1.5,u\nZürich,2,v\n" + "Genève,0.25,u\n" * 2
+    expected = load(write(text), test=None).fingerprint
+    assert load(write(content, "t.ods"), test=None).fingerprint == expected
+
+
+def test_ods_that_repeats_a_cell_past_the_limit_is_refused(load, write):
+    row = ods_row(ods_cell(1, more='table:number-columns-repeated="1000"'), times=10**6)
+    with pytest.raises(InputError, match="1,000,000 rows and 1,000 columns"):
+        load(write(ods(row), "t.ods"))
+
+
+def test_a_sheet_gives_percentages_as_the_model_knows_them(load, write):
+    layout = load(write("rate,share,y\n10%,0.1,1.5\n80%,0.7,2.5\n"), test=None).layout
+    book = openpyxl.Workbook()
+    book.active["B2"], book.active["C2"] = "Share", "Rate"
+    for place, value in {"B3": 0.5, "C3": 0.07, "B4": 0.25, "C4": 2}.items():
+        book.active[place] = value
+        book.active[place].number_format = "0.0%"
+    book.save(excel := io.BytesIO())
+    rows = ([ods_cell(value, "percentage") for value in row] for row in ([0.5, 0.07], [0.25, 2]))
+    for content in (excel.getvalue(), ods(ods_row("Share", "Rate"), *(ods_row(*r) for r in rows))):
+        assert read_new_rows(write(content, "new"), layout).x.tolist() == [[7, 0.5], [200, 0.25]]
+
+
+@pytest.mark.parametrize(
+    "options", ["", ", row.names = FALSE", ", quote = FALSE", ", row.names = paste0('r', 1:30)"]
+)
+@pytest.mark.parametrize("order", ["1:4", "c(2, 1, 3, 4)"])
+def test_write_table_with_a_date_and_time(options, order, load, run_r, tmp_path):
+    run_r(f"""when <- as.POSIXct("2024-01-01", tz = "UTC") + 3600 * 7 * 0:29
+        d <- data.frame(when, kind = c("a", "b", "c"), size = sin(1:30), label = 0:1)[{order}]
+        write.table(d, "t.txt"{options}); write.csv(d, "t.csv", row.names = FALSE)""")
+    assert load(tmp_path / "t.txt").fingerprint == load(tmp_path / "t.csv").fingerprint
+
+
+@pytest.mark.parametrize("row_name", ["", '"{}" '])
+def test_a_date_and_a_time_under_two_headings_stay_apart(row_name, load, write):
+    rows = (f"{row_name.format(k)}2024-01-{k:02} {k:02}:30:00 {k % 2}\n" for k in range(1, 21))
+    layout = load(write("date time label\n" + "".join(rows)), test=None).layout
+    assert layout.columns[:2] == ("date", "time")
+
+
+def test_sparse_arff(load, write):
+    head = "@relation r\n@attribute a numeric\n@attribute zone {'x, y', z}\n"
+    head += "@attribute class {no,yes}\n@data\n"
+    dense = load(write(head + "1.5,z,yes\n0,'x, y',no\n?,'x, y',yes\n"), test=None)
+    dataset = load(write(head + "{0 1.5,1 z, 2 yes}\n{}\n\n{0 ?, 1 'x, y', 2 yes}\n"), test=None)
+    assert dataset.fingerprint == dense.fingerprint
+    assert dataset.train.sources.tolist() == [6, 7, 9]
+    for row in ("{3 1}", "{0 1}, {5}", "{0 1", "{a 1}"):
+        with pytest.raises(InputError, match="line 7 is not"):
+            load(write(f"{head}{{0 1}}\n{row}\n"))
+
+
+def test_matlab_7_3_is_refused_with_the_way_to_convert_it(load, write):
+    with pytest.raises(InputError, match=r"save\('new.mat', '-struct', 'data', '-v7'\)"):
+        load(write(b"MATLAB 7.3 MAT-file, Platform: PCWIN64".ljust(512) + b"\x89HDF", "t.mat"))
 
 
 def test_parquet(load, tmp_path):

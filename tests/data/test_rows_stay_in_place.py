@@ -124,12 +124,14 @@ def test_percentages_without_their_sign(load, write):
     layout = load(write("rate,y\n10%,1.5%\n80%,2.5%\n130%,4.5%\n"), test=None).layout
     for text in ("rate\n50%\n120%\n", "rate\n50\n120\n"):
         assert read_new_rows(write(text), layout).x.tolist() == [[50], [120]]
-    shown = write(sheet([["rate"], [1.5], [1.2]], "0%"), "new.xlsx")
+    shown = write(sheet([["rate"], [1.5], [1.2]], '0.0"%"'), "new.xlsx")
     for source in (shown, pd.DataFrame({"rate": [0.5, 1.2]})):
         with pytest.raises(InputError, match="rate may hold fractions or percentages"):
             read_new_rows(source, layout)
     with pytest.raises(InputError, match="y may hold fractions or percentages"):
-        read_labelled(write(sheet([["y", "rate"], [0.015, "10%"]], "0%"), "new.xlsx"), layout)
+        read_labelled(write(sheet([["y", "rate"], [0.015, "10%"]], "0.000"), "new.xlsx"), layout)
+    shown = write(sheet([["y", "rate"], [0.015, "10%"]], "0%"), "new.xlsx")
+    assert read_labelled(shown, layout).y.tolist() == [[1.5]]
 
 
 def test_a_named_index_is_a_column(load, tmp_path):

@@ -26,7 +26,7 @@ _FORMATS = {
     rb"(?!(\d\d?:[0-5]\d\s+[^\s:]+\s))(\d++:[-+.\deE]++[ \t]*+)++(#|\r?\n|$)": "libsvm.read_libsvm",
 }
 _TEXT = "delimited.read_delimited"
-_TEXT_IS_WRONG_FOR = {".rdata", ".rda", ".rds", ".npz", ".npy", ".xlsx", ".parquet", ".mat"}
+_TEXT_IS_WRONG_FOR = {".rdata", ".rda", ".rds", ".npz", ".npy", ".xlsx", ".ods", ".parquet", ".mat"}
 
 
 def read_file(path: Path, hints: Hints = Hints()) -> Objects:  # noqa: B008 - it is frozen

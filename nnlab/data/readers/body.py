@@ -22,19 +22,22 @@ _UNITS = "it holds units or more headings"
 _CAPTION = re.compile(r"\D+: ")  # as in Source: ONS
 
 
-def from_text(text: bytes, separator: str, frame: Frame, hints: Hints) -> Table:
+def from_text(text: bytes, separator: str, frame: Frame, hints: Hints, has_quotes: bool) -> Table:
     skipped, first_line = {}, frame.first_line
     if frame.units_line and not hints.every_row:
-        if frame.units_line != first_line or b'"' in text:  # quoted units may span lines
+        if frame.units_line != first_line or has_quotes:  # quoted units may span lines
             raise Irregular
         skipped, first_line = {first_line: _UNITS}, first_line + 1
     start = 0
     for _ in range(first_line - 1):
         start = text.find(b"\n", start) + 1 or len(text)
-    table = as_columns(text, start, separator, separator, frame, hints)
-    if len(table) != _line_count(text, start) or _has_empty_rows(table.values):
+    table = as_columns(
+        text, start, separator, separator, frame, hints, has_quotes and text.find(b'"', start) >= 0
+    )
+    spans_lines = has_quotes and len(table) != _line_count(text, start)
+    if spans_lines or _has_empty_rows(table.values):
         raise Irregular
-    table = replace(table, places=first_line + np.arange(len(table)), skipped=skipped)
+    table = replace(table, places=np.arange(first_line, first_line + len(table)), skipped=skipped)
     return table if hints.every_row else without_extras(table)
 
 

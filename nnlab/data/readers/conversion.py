@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from nnlab.compute.threads import parallel, using_threads
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label
 from nnlab.data.cells import MISSING, bare
@@ -20,6 +21,7 @@ from nnlab.data.table import Table, default_names, unique_names
 
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 _NAME_MARK = "\x1f"
+_ONES = str.maketrans("23456789", "1" * 8)  # which leaves the few forms that numbers take
 # Numbers, but not those whose spelling a float would lose: 007, +1, a long code.
 _NUMBER = r" *(?!0\d|\+\d+\n|\d{16,}\n)[-+]?(?:\d+[M]?\d*|[M]\d+)(?:[eE][-+]?\d+)? *"
 _BYTES = re.compile(r"(?:(?:1?\d?\d|2[0-4]\d|25[0-5])\n)*+")
@@ -35,7 +37,13 @@ def with_names_marked(text: bytes) -> bytes:
 
 
 def as_columns(
-    text: bytes, start: int, delimiter: str, separator: str, frame: Frame, hints: Hints
+    text: bytes,
+    start: int,
+    delimiter: str,
+    separator: str,
+    frame: Frame,
+    hints: Hints,
+    has_quotes: bool = True,
 ) -> Table:
     """`delimiter` parts the cells of `text`, and `separator` parted those of the file."""
     rows = [row for row in frame.sample[: max(2**16 // frame.width, 12)] if len(row) >= frame.width]
@@ -46,20 +54,21 @@ def as_columns(
         zip(default_names(frame.width), _types(samples, names, decimal, hints), strict=True)
     )
 
-    has_quotes = text.find(b'"', start) >= 0
-
     def read(known: dict[str, Any]) -> Any:
         longest = max((sum(map(len, row)) + len(row) for row in rows), default=0)
         return pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(text)[start:]),
             pyarrow.csv.ReadOptions(
-                column_names=list(types), block_size=min(max(2**22, 500 * longest), 2**30)
+                column_names=list(types), block_size=min(max(2**20, 500 * longest), 2**30)
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter, quote_char=has_quotes and '"', newlines_in_values=has_quotes
+                delimiter=delimiter,
+                quote_char=has_quotes and '"',
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=known, null_values=[*MISSING], decimal_point=decimal
+                column_types=known, null_values=[*MISSING], decimal_point=decimal, check_utf8=False
             ),
             memory_pool=pa.system_memory_pool(),
         )
@@ -79,14 +88,18 @@ def as_columns(
     dtype = np.dtype(np.uint8 if _are_bytes(columns) else np.float64)
     check_size(columns.num_rows * frame.width * dtype.itemsize)
     values = np.empty((frame.width, columns.num_rows), dtype)
-    levels: dict[int, tuple[Label, ...]] = {}
     gaps = MISSING if hints.missing is None else {""}
-    gaps = gaps - {*hints.levels} if _NAME_MARK.encode() not in text else gaps
-    for place, column in enumerate(columns.itercolumns()):
-        if column.type == _TEXT:
-            levels[place] = _copy_text(column, values[place], gaps)
-        else:
-            _copy(column.chunks, values[place])
+    gaps = gaps if has_quotes and _NAME_MARK.encode() in text else gaps - {*hints.levels}
+
+    def copy(place: int) -> tuple[Label, ...] | None:
+        if (column := columns.column(place)).type == _TEXT:
+            return _copy_text(column, values[place], gaps)
+        _copy(column.chunks, values[place])
+        return None
+
+    with using_threads(None if columns.num_rows > 2**14 else 1):
+        words = parallel(copy, range(frame.width))
+    levels = {place: own for place, own in enumerate(words) if own is not None}
     return Table(
         np.ascontiguousarray(values.T) if dtype == np.uint8 else values.T,
         names,
@@ -105,7 +118,7 @@ def _decimal_mark(
     """The likelier mark, and whether it is sure. Semicolons come with decimal commas."""
     if hints.decimal:
         return hints.decimal, True
-    cells = {cell.strip() for column in samples[:100] for cell in column[:200]}
+    cells = {cell.translate(_ONES).strip() for column in samples[:100] for cell in column[:200]}
     marks = decimal_marks(quantity(cell) for cell in cells if "." in cell or "," in cell)
     if len(marks) == 1:
         return min(marks), separator not in marks

@@ -41,16 +41,19 @@ def _quotes_everything(sample: bytes) -> bool:
 
 
 def read_delimited(content: bytes, hints: Hints) -> Objects:
-    text = dialect.with_doubled_quotes(as_text(content))
+    text = as_text(content)
+    if has_quotes := b'"' in text:
+        text = dialect.with_doubled_quotes(text)
     separator = dialect.find_separator(text, hints)
+    if separator == " ":
+        text = dialect.with_moments_quoted(text)
     frame = find_frame(
         dialect.first_records(text, separator), hints, quoted=b'\n"' in text[: 2**15]
     )
-    has_quotes = b'"' in text
     if has_quotes and not _quotes_everything(text[: 2**15].rpartition(b"\n")[0]):
         text = with_names_marked(text)
     # Most files can be converted as they are. Others are first taken apart, row by row.
     if separator != " " and not (has_quotes and f'{separator} "'.encode() in text):
         with suppress(Irregular):
-            return {"": body.from_text(text, separator, frame, hints)}
+            return {"": body.from_text(text, separator, frame, hints, has_quotes)}
     return {"": body.from_records(dialect.records(text, separator), separator, frame, hints)}

@@ -12,6 +12,7 @@ class Hints:
     levels: tuple[str, ...] = ()  # a model's categories: a row that has one is no header
     spelt: tuple[str, ...] = ()  # columns that keep their spelling, even if it is a number's
     labels: tuple[str, ...] = ()  # columns that keep it if they have few enough values for classes
+    percent: tuple[str, ...] = ()  # a model's columns in %, where a sheet's 0.5 may stand for 50
     missing: tuple[str, ...] | None = None  # in place of the usual spellings
     decimal: str = ""  # the decimal mark, if the config names it
     every_row: bool = False  # whether units, totals and notes stay, as rows

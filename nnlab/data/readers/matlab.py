@@ -21,7 +21,11 @@ _COMPRESSED = 15
 
 def read_matlab(content: bytes, hints: Hints) -> Objects:
     if content.startswith(b"MATLAB 7.3"):
-        raise InputError("it is in MATLAB's version 7.3. Save it with save(name, '-v7').")
+        raise InputError(
+            "it is in MATLAB's format 7.3, and nnlab reads those up to 7. Convert it in MATLAB:\n"
+            "  data = load('old.mat'); save('new.mat', '-struct', 'data', '-v7')\n"
+            "Or open it in Python with the mat73 package, and give nnlab.train its arrays."
+        )
     check_size(sum(_sizes(content)))
     shapes = whosmat(io.BytesIO(content))
     check_size(sum(math.prod(shape) for _, shape, _ in shapes))
