@@ -1,19 +1,23 @@
 """3 × 3 convolutions with zero padding, and their gradients.
 
 Images are (examples, height, width, channels), and W is (3, 3, input channels, output channels).
-Each class keeps what `gradients` needs from its latest `convolve`.
 """
 
 from collections import defaultdict
 
 import numpy as np
 
-from nnlab.compute import winograd
+from nnlab.compute import planes, winograd
+from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffer, scratch
-from nnlab.compute.pooling import max_pool, max_unpool, pooled_shape
+from nnlab.compute.planes import GROUP, room_for_tiles, room_for_weights
+from nnlab.compute.pooling import pooled_shape
+from nnlab.compute.simd import LANES
 from nnlab.compute.threads import parallel, pieces
-from nnlab.compute.unfold import unfold
 from nnlab.core.arrays import Array
+
+PIECE = 256  # tiles for one thread at a time
+MOST_PIECES = 32  # each has its own share of dW
 
 
 class ByWinograd:
@@ -21,103 +25,140 @@ class ByWinograd:
 
     Between three fixed linear maps, the convolution of a tile is 36 independent matrix products:
     Y = Aᵀ [(BᵀXB)(GWGᵀ)] A. The gradients go through the same maps, transposed.
+
+    If `pooled`, each tile is max-pooled in 2 × 2 windows before it is stored.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, pooled: bool = False) -> None:
+        self.pooled, self.predicting = pooled, False
         self.buffers: dict[str, Buffer] = defaultdict(Buffer)
-        self.predicting = False
 
-    def convolve(self, x: Array, W: Array, *, training: bool) -> Array:
-        """W must stay the same between two calls that are not training."""
-        x, (inputs, outputs) = np.ascontiguousarray(x), W.shape[2:]
-        self.shape, tiles = x.shape, winograd.tile_count(x)
-        self.parts = pieces(len(x), min(256 // tiles, max((len(x) + 1) // 2, 8)))
+    def convolve(self, x: Array, W: Array, *, training: bool, with_dx: bool = True) -> Array:
+        """W must stay the same between two calls that are not training, and x until `gradients`."""
+        n, height, width, inputs = x.shape
+        outputs, dtype = W.shape[-1], x.dtype
         if training or not self.predicting:
-            self._transform_weights(W.reshape(9, inputs, outputs), both_ways=training)
-        self.predicting = not training
-        self.V = [
-            winograd.planes(self.buffers[f"V{k}"], x[part], inputs)
-            for k, part in enumerate(self.parts)
-        ]
-        y = self.buffers["y"]((*x.shape[:3], outputs), x.dtype)
-
-        def convolve(k: int) -> None:
-            part, V = self.parts[k], self.V[k]
-            M = winograd.planes(scratch["M"], x[part], outputs)
-            winograd.to_tiles(x[part], winograd.B_T, V)
-            np.matmul(V, self.U, out=M)
-            winograd.from_tiles(M, winograd.A_T, y[part])
-
-        parallel(convolve, range(len(self.parts)))
-        return y
-
-    def gradients(self, dy: Array, dW: Array) -> Array:
-        """Fill dW, and return dx."""
-        dy, dx = np.ascontiguousarray(dy), self.buffers["dx"](self.shape, dy.dtype)
-
-        def propagate(k: int) -> Array:
-            part, V = self.parts[k], self.V[k]
-            dM = winograd.planes(scratch["M"], dy[part], dy.shape[-1])
-            dU = scratch["dU"].like(self.U)
-            winograd.to_tiles(dy[part], winograd.A, dM)
-            np.matmul(V.transpose(0, 2, 1), dM, out=dU)
-            dV = np.matmul(dM, self.U_T, out=V)
-            winograd.from_tiles(dV, winograd.B, dx[part])
-            return winograd.weight_gradient(dU).reshape(dW.shape)
-
-        np.sum(parallel(propagate, range(len(self.parts))), axis=0, out=dW)
-        return dx
-
-    def _transform_weights(self, W: Array, both_ways: bool) -> None:
-        _, inputs, outputs = W.shape
-        self.U = self.buffers["U"]((36, inputs, outputs), W.dtype)
-        self.U_T = self.buffers["U_T"]((36, outputs, inputs), W.dtype)
-        jobs = [(W, self.U), (W.transpose(0, 2, 1), self.U_T)][: 1 + both_ways]
-        parallel(lambda job: winograd.transform_weights(*job), jobs)
-
-
-class ByPatches:
-    """For few input channels: each patch becomes a row of one matrix product. It gives no dx.
-
-    The result is max-pooled a few images at a time, while still in cache, and never held whole.
-    """
-
-    def __init__(self, window: int) -> None:
-        self.window = window
-        self.buffers: dict[str, Buffer] = defaultdict(Buffer)
-
-    def convolve(self, x: Array, W: Array, *, training: bool) -> Array:
-        n, height, width, channels = x.shape
-        self.padded = self.buffers["padded"]((n, height + 2, width + 2, channels), x.dtype)
-        self.padded[:, 1:-1, 1:-1] = x  # the margin stays zero
-        self.parts = pieces(n, 4096 // (height * width))
-        shape = pooled_shape((n, height, width, W.shape[-1]), self.window)
-        y, self.argmax = self.buffers["y"](shape, x.dtype), self.buffers["argmax"](shape, np.int32)
+            self._transform_weights(W.astype(dtype, copy=False), both_ways=training and with_dx)
+        self.x, self.predicting, self.with_dx = x, not training, with_dx
+        self.pixels = winograd.tile_pixels(height, width)
+        most = min(PIECE // len(self.pixels), max((n + 1) // 2, 8))
+        self.parts = pieces(n, max(most, -(-n // MOST_PIECES)))
+        y = self.buffers["y"](pooled_shape((n, height, width, outputs), 1 + self.pooled), dtype)
+        self.argmax = self.buffers["argmax"](_padded(y if self.pooled else y[:0]), dtype)
 
         def convolve(part: slice) -> None:
-            patches, z = self._patches_and_room(part, W.shape[-1])
-            np.matmul(_rows(patches), _rows(W), out=_rows(z))
-            max_pool(z, self.window, y[part], self.argmax[part] if training else None)
+            V = room_for_tiles(scratch["V"], inputs, dtype)
+            M = room_for_tiles(scratch["M"], outputs, dtype)
+            source, target = _staged(x[part], "x"), _stage(y[part], "y")
+            _convolve(source, self.pixels, self.U, inputs, V, M, target, self.argmax[part])
+            _unstage(target, y[part])
 
         parallel(convolve, self.parts)
         return y
 
-    def gradients(self, dy: Array, dW: Array) -> None:
-        def share(part: slice) -> Array:
-            patches, dz = self._patches_and_room(part, dy.shape[-1])
-            max_unpool(dy[part], self.window, self.argmax[part], dz)
-            return np.asarray(_rows(patches).T @ _rows(dz)).reshape(dW.shape)
+    def gradients(self, dy: Array, dW: Array) -> Array:
+        """Fill dW, and return dx, which is empty unless `convolve` was called `with_dx`."""
+        x, dy, (inputs, outputs) = self.x, dy.astype(self.x.dtype, copy=False), dW.shape[2:]
+        dx = self.buffers["dx"].like(x if self.with_dx else x[:0])
+        shares = scratch["dW"]((len(self.parts), 9, inputs, outputs), x.dtype)
 
-        np.sum(parallel(share, self.parts), axis=0, out=dW)
+        def propagate(k: int) -> None:
+            part, dU = self.parts[k], scratch["dU"].like(self.U)
+            V = room_for_tiles(scratch["V"], inputs, x.dtype)
+            dM = room_for_tiles(scratch["M"], outputs, x.dtype)
+            sources = _staged(x[part], "x"), _staged(dy[part], "y"), self.argmax[part]
+            target = _stage(dx[part], "dx")
+            _propagate(*sources, self.pixels, self.U_T, outputs, V, dM, dU, target)
+            _unstage(target, dx[part])
+            winograd.weight_gradient(dU, shares[k])
 
-    def _patches_and_room(self, part: slice, outputs: int) -> tuple[Array, Array]:
-        """These images' patches, and an array the size of their convolution."""
-        padded = self.padded[part]
-        n, height, width, channels = padded.shape
-        grid = n, height - 2, width - 2
-        patches = unfold(padded, 3, scratch["patches"]((*grid, 9 * channels), padded.dtype))
-        return patches, scratch["z"]((*grid, outputs), padded.dtype)
+        parallel(propagate, range(len(self.parts)))
+        np.sum(shares.reshape(-1, *dW.shape), axis=0, out=dW)
+        return dx
+
+    def _transform_weights(self, W: Array, both_ways: bool) -> None:
+        inputs, outputs = W.shape[2:]
+        W = W.reshape(9, inputs, outputs)
+        self.U = room_for_weights(self.buffers["U"], inputs, outputs, W.dtype)
+        self.U_T = room_for_weights(self.buffers["U_T"], outputs, inputs * both_ways, W.dtype)
+        jobs = [(W.transpose(0, 2, 1), self.U_T)] * both_ways + [(W, self.U)]
+        parallel(lambda job: winograd.transform_weights(np.ascontiguousarray(job[0]), job[1]), jobs)
 
 
-def _rows(array: Array) -> Array:
-    return array.reshape(-1, array.shape[-1])
+@compiled
+def _convolve(
+    x: Array, pixels: Array, U: Array, inputs: int, V: Array, M: Array, y: Array, argmax: Array
+) -> None:
+    tiles = len(x) * len(pixels)
+    for start in range(0, tiles, GROUP):
+        stop = min(start + GROUP, tiles)
+        winograd.transform_inputs(x, pixels, start, stop, V)
+        planes.multiply(V, U, stop - start, inputs, M)
+        if len(argmax):
+            winograd.pooled_outputs(M, pixels, start, stop, y, argmax)
+        else:
+            winograd.outputs(M, pixels, start, stop, y)
+
+
+@compiled
+def _propagate(
+    x: Array,
+    dy: Array,
+    argmax: Array,
+    pixels: Array,
+    U_T: Array,
+    outputs: int,
+    V: Array,
+    dM: Array,
+    dU: Array,
+    dx: Array,
+) -> None:
+    """It transforms x again, which is quicker than fetching 2¼ times as much from memory."""
+    tiles = len(x) * len(pixels)
+    for start in range(0, tiles, GROUP):
+        stop = min(start + GROUP, tiles)
+        winograd.transform_inputs(x, pixels, start, stop, V)
+        if len(argmax):
+            winograd.transform_pooled_gradient(dy, argmax, pixels, start, stop, dM)
+        else:
+            winograd.transform_gradient(dy, pixels, start, stop, dM)
+        planes.correlate(V, dM, stop - start, start > 0, dU)
+        if len(dx):
+            planes.multiply(dM, U_T, stop - start, outputs, V)
+            winograd.input_gradient(V, pixels, start, stop, dx)
+
+
+# The transforms need contiguous images whose channels fill whole vectors. Others pass through a
+# stage that has such a shape. What its spare channels hold never reaches a result.
+
+
+def _padded(images: Array) -> tuple[int, ...]:
+    return *images.shape[:3], images.shape[3] + -images.shape[3] % LANES
+
+
+def _stage(images: Array, name: str) -> Array:
+    if images.flags.c_contiguous and not images.shape[3] % LANES:
+        return images
+    return scratch[f"staged {name}"](_padded(images), images.dtype)
+
+
+def _staged(images: Array, name: str) -> Array:
+    if (stage := _stage(images, name)) is not images:
+        _copy(images, stage)
+    return stage
+
+
+def _unstage(stage: Array, images: Array) -> None:
+    if stage.shape != images.shape:
+        images[...] = stage[..., : images.shape[3]]
+
+
+@compiled
+def _copy(x: Array, out: Array) -> None:
+    """NumPy is slow at this when the channels are few."""
+    n, height, width, channels = x.shape
+    for image in range(n):
+        for row in range(height):
+            for c in range(channels):
+                for column in range(width):
+                    out[image, row, column, c] = x[image, row, column, c]

@@ -10,11 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 
 LANES = 16  # a cache line of float32
+# How many vectors of LANES float32 the registers hold: 32 with AVX-512, and 8 with AVX2 or NEON
+REGISTERS = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
 INT32 = ir.IntType(32)
 
 
@@ -30,7 +33,28 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
+class Vectors(types.CPointer):  # type: ignore[misc]
+    """A list of vectors that need not start on a cache line."""
+
+    def __init__(self, vector: Vector) -> None:
+        super().__init__(vector)
+        self.name = f"Vectors({vector})"
+
+
 register_model(Vector)(_VectorModel)
+register_model(Vectors)(models.PointerModel)
+
+
+def _get(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(builder.gep(values[0], [values[1]]), align=4)
+
+
+def _set(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    builder.store(values[2], builder.gep(values[0], [values[1]]), align=4)
+
+
+lower_builtin(operator.getitem, Vectors, types.Integer)(_get)
+lower_builtin(operator.setitem, Vectors, types.Integer, Vector)(_set)
 
 
 def _zeros(_: Any, like: Any, lanes: Any) -> Any:
@@ -110,6 +134,29 @@ def _stack(_: Any, like: Any, count: Any, lanes: Any) -> Any:
     return types.CPointer(vector)(like, count, lanes), generate
 
 
+def _vectors(_: Any, array: Any) -> Any:
+    """vectors(array): a contiguous array as a list of vectors of LANES numbers."""
+    pointer = Vectors(Vector(array.dtype, LANES))
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = context.make_array(array)(context, builder, values[0]).data
+        return builder.bitcast(start, context.get_value_type(pointer))
+
+    return pointer(array), generate
+
+
+def _lane(_: Any, pointer: Any, index: Any, lane: Any) -> Any:
+    """lane(vectors, index, lane): one number of vectors[index]."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = builder.gep(values[0], [values[1]])
+        number = context.get_value_type(signature.return_type)
+        numbers = builder.bitcast(vector, number.as_pointer())
+        return builder.load(builder.gep(numbers, [values[2]]))
+
+    return pointer.dtype.element(pointer, types.intp, types.intp), generate
+
+
 def _nonzero_bits(_: Any, vector: Any) -> Any:
     """nonzero_bits(vector of 64 lanes): an integer with a bit set for each lane that is not 0."""
 
@@ -142,11 +189,11 @@ def _place(context: Any, builder: Any, signature: Any, values: Any, vector: Any)
     ]
     address = cgutils.get_item_pointer(context, builder, array_type, array, index)
     left = builder.sub(cgutils.unpack_tuple(builder, array.shape)[-1], index[-1])
-    lane = ir.VectorType(INT32, vector.count)(list(range(vector.count)))
+    lanes = ir.VectorType(INT32, vector.count)(list(range(vector.count)))
 
     def mask() -> Any:
-        limit = _repeat(builder, builder.trunc(left, INT32), lane.type)
-        return builder.icmp_signed("<", lane, limit)
+        limit = _repeat(builder, builder.trunc(left, INT32), lanes.type)
+        return builder.icmp_signed("<", lanes, limit)
 
     whole = builder.icmp_signed(">=", left, left.type(vector.count))
     return builder.bitcast(address, vector.as_pointer()), whole, mask
@@ -214,6 +261,8 @@ load: Any = intrinsic(prefer_literal=True)(_load)
 store: Any = intrinsic(_store)
 prefetch: Any = intrinsic(_prefetch)
 stack: Any = intrinsic(prefer_literal=True)(_stack)
+vectors: Any = intrinsic(_vectors)
+lane: Any = intrinsic(_lane)
 nonzero_bits: Any = intrinsic(_nonzero_bits)
 greatest: Any = intrinsic(_greatest)
 

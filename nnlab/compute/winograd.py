@@ -1,116 +1,200 @@
 """The linear maps of Winograd's F(4 × 4, 3 × 3) (Lavin and Gray, 2016).
 
-A 4 × 4 tile of outputs depends on a 6 × 6 tile of inputs, one pixel wider all round.
+A 4 × 4 tile of outputs depends on a 6 × 6 tile of inputs, one pixel wider all round. Tiles are
+numbered row by row and image by image, and each function takes those from `start` to `stop`.
+Images must be contiguous, with a multiple of LANES channels. planes.py says how the transformed
+tiles and weights are laid out.
 """
+
+from functools import lru_cache
 
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.memory import Buffer
-from nnlab.compute.simd import LANES, load, stack, store, zeros
+from nnlab.compute.planes import BLOCK, PLANE, TILE
+from nnlab.compute.sandwich import sandwich
+from nnlab.compute.simd import (
+    LANES,
+    if_greater,
+    larger,
+    load,
+    stack,
+    store,
+    vectors,
+    where_equal,
+    zeros,
+)
 from nnlab.core.arrays import Array
 
-Map = tuple[tuple[np.float32, ...], ...]  # as tuples, so that its size is known when compiling
-
-
-def _map_and_transpose(*rows: list[int]) -> tuple[Map, Map]:
-    matrix = np.array(rows, np.float32)
-    return tuple(map(tuple, matrix)), tuple(map(tuple, matrix.T))
-
-
-B_T, B = _map_and_transpose(
+B_T = [
     [4, 0, -5, 0, 1, 0],
     [0, -4, -4, 1, 1, 0],
     [0, 4, -4, -1, 1, 0],
     [0, -2, -1, 2, 1, 0],
     [0, 2, -1, -2, 1, 0],
     [0, 4, 0, -5, 0, 1],
-)
-A_T, A = _map_and_transpose(
+]
+A_T = [
     [1, 1, 1, 1, 1, 0],
     [0, 1, -1, 2, -2, 0],
     [0, 1, 1, 4, 4, 0],
     [0, 1, -1, 8, -8, 1],
-)
+]
 G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
-G_BOTH_SIDES = np.kron(G, G)  # (36, 9): W -> GWGᵀ
+
+by_B_T, by_B = sandwich(B_T), sandwich(np.transpose(B_T))
+by_A_T, by_A = sandwich(A_T), sandwich(np.transpose(A_T))
+by_G, by_G_T = sandwich(G), sandwich(G.T)
 
 
-def tile_count(images: Array) -> int:
-    return int(-(-images.shape[1] // 4) * -(-images.shape[2] // 4))
-
-
-def planes(buffer: Buffer, images: Array, channels: int) -> Array:
-    """(36, tiles, channels). An odd stride keeps the 36 planes out of each other's cache sets."""
-    tiles = len(images) * tile_count(images)
-    return buffer((36, tiles | 1, channels), images.dtype)[:, :tiles]
-
-
-def transform_weights(weights: Array, out: Array) -> None:
-    np.matmul(G_BOTH_SIDES.astype(out.dtype), weights.reshape(9, -1), out=out.reshape(36, -1))
-
-
-def weight_gradient(dU: Array) -> Array:
-    return np.asarray(G_BOTH_SIDES.T.astype(dU.dtype) @ dU.reshape(36, -1))
+@lru_cache(64)
+def tile_pixels(height: int, width: int) -> Array:
+    """For each of an image's tiles, the numbers of its 6 × 6 pixels, with -1 beyond the edge."""
+    numbers = np.arange(height * width, dtype=np.int32).reshape(height, width)
+    padded = np.pad(numbers, [(1, 1 + -height % 4), (1, 1 + -width % 4)], constant_values=-1)
+    return (
+        np.lib.stride_tricks.sliding_window_view(padded, (6, 6))[::4, ::4].reshape(-1, 6, 6).copy()
+    )
 
 
 @compiled
-def to_tiles(images: Array, T: Map, out: Array) -> None:
-    """out[:, tile] = T X Tᵀ for each tile X of the images."""
-    n, height, width, channels = images.shape
-    side = len(T[0])
-    margin, tile = (side - 4) // 2, 0
-    X, TX = stack(images, 36, LANES), stack(images, 36, LANES)
-    for image in range(n):
-        for top in range(-margin, height - margin, 4):
-            for left in range(-margin, width - margin, 4):
-                for c in range(0, channels, LANES):
-                    for i in range(side):
-                        for j in range(side):
-                            value = zeros(images, LANES)
-                            if 0 <= top + i < height and 0 <= left + j < width:
-                                value = load(images, (image, top + i, left + j, c), LANES)
-                            X[6 * i + j] = value
-                    for j in range(side):
-                        for i in range(6):
-                            value = zeros(images, LANES)
-                            for k in range(side):
-                                value += T[i][k] * X[6 * k + j]
-                            TX[6 * i + j] = value
-                    for i in range(6):
-                        for j in range(6):
-                            value = zeros(images, LANES)
-                            for k in range(side):
-                                value += T[j][k] * TX[6 * i + k]
-                            store(out, (6 * i + j, tile, c), value)
-                tile += 1
+def transform_weights(W: Array, U: Array) -> None:
+    """U = G W Gᵀ, where W is (9, inputs, outputs)."""
+    u, w = vectors(U), stack(W, 9, LANES)
+    _, blocks, depth, _ = U.shape
+    for block in range(blocks):
+        for c in range(W.shape[1]):
+            for k in range(9):
+                w[k] = load(W, (k, c, block * LANES), LANES)
+            by_G((w, 0, 1), (u, block * depth + c, blocks * depth))
 
 
 @compiled
-def from_tiles(tiles: Array, T: Map, images: Array) -> None:
-    """images = the sum of T M Tᵀ over the tiles M, each in its place."""
-    n, height, width, channels = images.shape
-    side = len(T)
-    margin, tile = (side - 4) // 2, 0
-    M, TM = stack(images, 36, LANES), stack(images, 36, LANES)
-    for image in range(n):
-        images[image] = 0
-        for top in range(-margin, height - margin, 4):
-            for left in range(-margin, width - margin, 4):
-                for c in range(0, channels, LANES):
-                    for k in range(36):
-                        M[k] = load(tiles, (k, tile, c), LANES)
-                    for j in range(6):
-                        for i in range(side):
-                            value = zeros(images, LANES)
-                            for k in range(6):
-                                value += T[i][k] * M[6 * k + j]
-                            TM[6 * i + j] = value
-                    for i in range(max(-top, 0), min(side, height - top)):
-                        for j in range(max(-left, 0), min(side, width - left)):
-                            here = (image, top + i, left + j, c)
-                            value = load(images, here, LANES)
-                            for k in range(6):
-                                value += T[j][k] * TM[6 * i + k]
-                            store(images, here, value)
-                tile += 1
+def weight_gradient(dU: Array, dW: Array) -> None:
+    """dW = Gᵀ dU G"""
+    du, dw = vectors(dU), stack(dW, 9, LANES)
+    _, blocks, depth, _ = dU.shape
+    for block in range(blocks):
+        for c in range(dW.shape[1]):
+            by_G_T((du, block * depth + c, blocks * depth), (dw, 0, 1))
+            for k in range(9):
+                store(dW, (k, c, block * LANES), dw[k])
+
+
+@compiled
+def transform_inputs(x: Array, pixels: Array, start: int, stop: int, V: Array) -> None:
+    """V = Bᵀ X B for each tile X of x."""
+    v, X, blocks = vectors(V), stack(x, 36, LANES), len(V)
+    for tile in range(stop - start):
+        image, place = divmod(start + tile, len(pixels))
+        source, own = vectors(x[image]), pixels[place]
+        for block in range(blocks):
+            for i in range(6):
+                for j in range(6):
+                    pixel = own[i, j]
+                    X[6 * i + j] = source[pixel * blocks + block] if pixel >= 0 else zeros(x, LANES)
+            by_B_T((X, 0, 1), (v, block * BLOCK + tile * TILE, PLANE))
+
+
+@compiled
+def input_gradient(dV: Array, pixels: Array, start: int, stop: int, dx: Array) -> None:
+    """dx = the sum of B dV Bᵀ over the tiles, each in its place. They must come in order."""
+    dv, dX, blocks = vectors(dV), stack(dx, 36, LANES), len(dV)
+    for tile in range(stop - start):
+        image, place = divmod(start + tile, len(pixels))
+        target, own = vectors(dx[image]), pixels[place]
+        tile_above, tile_to_left = own[0, 1] >= 0, own[1, 0] >= 0
+        for block in range(blocks):
+            by_B((dv, block * BLOCK + tile * TILE, PLANE), (dX, 0, 1))
+            for i in range(6):
+                for j in range(6):
+                    if own[i, j] >= 0:
+                        here, value = own[i, j] * blocks + block, dX[6 * i + j]
+                        if (tile_above and i < 2) or (tile_to_left and j < 2):
+                            value += target[here]
+                        target[here] = value
+
+
+@compiled
+def outputs(M: Array, pixels: Array, start: int, stop: int, y: Array) -> None:
+    """Each tile of y = Aᵀ M A."""
+    m, Y, blocks = vectors(M), stack(y, 16, LANES), len(M)
+    for tile in range(stop - start):
+        image, place = divmod(start + tile, len(pixels))
+        target, own = vectors(y[image]), pixels[place]
+        for block in range(blocks):
+            by_A_T((m, block * BLOCK + tile * TILE, PLANE), (Y, 0, 1))
+            for i in range(4):
+                for j in range(4):
+                    pixel = own[i + 1, j + 1]
+                    if pixel >= 0:
+                        target[pixel * blocks + block] = Y[4 * i + j]
+
+
+@compiled
+def transform_gradient(dy: Array, pixels: Array, start: int, stop: int, dM: Array) -> None:
+    """dM = A dY Aᵀ for each tile dY of dy."""
+    dm, dY, blocks = vectors(dM), stack(dy, 16, LANES), len(dM)
+    for tile in range(stop - start):
+        image, place = divmod(start + tile, len(pixels))
+        source, own = vectors(dy[image]), pixels[place]
+        for block in range(blocks):
+            for i in range(4):
+                for j in range(4):
+                    pixel = own[i + 1, j + 1]
+                    dY[4 * i + j] = (
+                        source[pixel * blocks + block] if pixel >= 0 else zeros(dy, LANES)
+                    )
+            by_A((dY, 0, 1), (dm, block * BLOCK + tile * TILE, PLANE))
+
+
+@compiled
+def pooled_outputs(M: Array, pixels: Array, start: int, stop: int, y: Array, argmax: Array) -> None:
+    """`outputs`, max-pooled in 2 × 2 windows. `argmax` says which of the four was the largest."""
+    m, Y, blocks, width = vectors(M), stack(y, 16, LANES), len(M), y.shape[2]
+    for tile in range(stop - start):
+        image, place = divmod(start + tile, len(pixels))
+        target, winners, own = vectors(y[image]), vectors(argmax[image]), pixels[place]
+        corner = _pooled_corner(place, width)
+        for block in range(blocks):
+            by_A_T((m, block * BLOCK + tile * TILE, PLANE), (Y, 0, 1))
+            for window in range(4):
+                top, left = window & 2, 2 * (window & 1)
+                if own[top + 1, left + 1] >= 0:
+                    largest, winner = Y[4 * top + left], zeros(y, LANES)
+                    for k in range(1, 4):
+                        i, j = top + (k >> 1), left + (k & 1)
+                        if own[i + 1, j + 1] >= 0:
+                            winner = if_greater((Y[4 * i + j], largest, k, winner))
+                            largest = larger((Y[4 * i + j], largest))
+                    here = (corner + (top * width + left) // 2) * blocks + block
+                    target[here], winners[here] = largest, winner
+
+
+@compiled
+def transform_pooled_gradient(
+    dy: Array, argmax: Array, pixels: Array, start: int, stop: int, dM: Array
+) -> None:
+    """`transform_gradient`, with each value of dy at its window's `argmax`, and zeros elsewhere."""
+    dm, dY, blocks, width = vectors(dM), stack(dy, 16, LANES), len(dM), dy.shape[2]
+    for tile in range(stop - start):
+        image, place = divmod(start + tile, len(pixels))
+        source, winners, own = vectors(dy[image]), vectors(argmax[image]), pixels[place]
+        corner = _pooled_corner(place, width)
+        for block in range(blocks):
+            for window in range(4):
+                top, left = window & 2, 2 * (window & 1)
+                value = winner = zeros(dy, LANES)
+                if own[top + 1, left + 1] >= 0:
+                    here = (corner + (top * width + left) // 2) * blocks + block
+                    value, winner = source[here], winners[here]
+                for k in range(4):
+                    dY[4 * (top + (k >> 1)) + left + (k & 1)] = where_equal((winner, k, value))
+            by_A((dY, 0, 1), (dm, block * BLOCK + tile * TILE, PLANE))
+
+
+@compiled
+def _pooled_corner(tile: int, pooled_width: int) -> int:
+    """The number of the pixel that a tile's first window becomes."""
+    down, across = divmod(tile, (pooled_width + 1) // 2)
+    return 2 * (down * pooled_width + across)

@@ -1,9 +1,12 @@
 import numpy as np
-from hypothesis import given
+import pytest
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nnlab.compute.convolution import ByPatches, ByWinograd
+from nnlab.compute.convolution import ByWinograd
+from nnlab.compute.pooling import max_pool, max_unpool, pooled_shape
+from nnlab.compute.threads import using_threads
 from nnlab.compute.unfold import unfold
 
 
@@ -13,28 +16,61 @@ def windows(images):
     return np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2))
 
 
-@given(st.integers(1, 20), st.integers(1, 10), st.integers(1, 10), st.integers(1, 20))
-def test_both_methods_compute_the_convolution_and_its_gradients(n, height, width, channels):
-    random = np.random.default_rng(0)
-    x, W = (
-        random.normal(size=(n, height, width, channels)),
-        random.normal(size=(3, 3, channels, 17)),
-    )
-    dy = random.normal(size=(n, height, width, 17))
+def plainly(x, W, dy, window):
+    """The pooled convolution y, dx and dW."""
     # n is the image; i, j the pixel; a, b the place in its window; c, d the channels in and out.
-    y = np.einsum("nijcab,abcd->nijd", windows(x), W)
-    dW = np.einsum("nijcab,nijd->abcd", windows(x), dy)
-    dx = np.einsum("nijdab,abcd->nijc", windows(dy), W[::-1, ::-1])
-    winograd, patches, (by_winograd, by_patches) = (
-        ByWinograd(),
-        ByPatches(1),
-        np.empty((2, *W.shape)),
-    )
-    assert_allclose(winograd.convolve(x, W, training=True), y, atol=1e-9)
-    assert_allclose(patches.convolve(x, W, training=True), y, atol=1e-9)
-    assert_allclose(winograd.gradients(dy, by_winograd), dx, atol=1e-9)
-    patches.gradients(dy, by_patches)
-    assert_allclose([by_winograd, by_patches], [dW, dW], atol=1e-9)
+    z = np.einsum("nijcab,abcd->nijd", windows(x), W, optimize=True)
+    argmax = np.empty(dy.shape, np.int32)
+    y = max_pool(z, window, np.empty_like(dy), argmax)
+    dz = max_unpool(dy, window, argmax, np.empty(z.shape))
+    dW = np.einsum("nijcab,nijd->abcd", windows(x), dz, optimize=True)
+    return y, np.einsum("nijdab,abcd->nijc", windows(dz), W[::-1, ::-1], optimize=True), dW
+
+
+def drawn(shape, outputs, window):
+    random = np.random.default_rng(0)
+    shapes = shape, (3, 3, shape[-1], outputs), pooled_shape((*shape[:3], outputs), window)
+    return [random.normal(size=each) for each in shapes]
+
+
+def by_winograd(method, x, W, dy, **options):
+    y, dW = method.convolve(x, W, training=True, **options).copy(), np.empty_like(W)
+    return y, method.gradients(dy, dW).copy(), dW
+
+
+SIDES, CHANNELS = st.integers(1, 10), st.integers(1, 35)
+
+
+@pytest.mark.parametrize("window", [1, 2])
+@given(st.tuples(st.integers(1, 20), SIDES, SIDES, CHANNELS), CHANNELS)
+@example((3, 45, 62, 3), 17)  # an image has several groups of tiles
+@example((70, 33, 30, 1), 2)  # the pieces are at their most
+def test_it_computes_the_convolution_and_its_gradients(window, shape, outputs):
+    x, W, dy = drawn(shape, outputs, window)
+    ours = by_winograd(ByWinograd(pooled=window == 2), x, W, dy)
+    for result, expected in zip(ours, plainly(x, W, dy, window), strict=True):
+        assert_allclose(result, expected, atol=1e-8)
+
+
+def test_single_precision_keeps_five_digits():
+    x, W, dy = drawn((9, 12, 12, 40), 24, 1)
+    ours = by_winograd(ByWinograd(), *(each.astype("f") for each in (x, W, dy)))
+    for result, expected in zip(ours, plainly(x, W, dy, 1), strict=True):
+        assert_allclose(result, expected, atol=2e-5 * abs(expected).max())
+
+
+def test_results_depend_neither_on_threads_nor_on_earlier_calls():
+    x, W, dy = (each.astype("f") for each in drawn((45, 15, 13, 19), 21, 2))
+    with using_threads(1):
+        expected = by_winograd(ByWinograd(pooled=True), x, W, dy)
+    with using_threads(3):
+        method = ByWinograd(pooled=True)
+        by_winograd(method, *(np.nan * each.astype("f") for each in drawn((50, 16, 16, 32), 32, 2)))
+        for result, other in zip(by_winograd(method, x, W, dy), expected, strict=True):
+            assert_array_equal(result, other)
+        _, dx, dW = by_winograd(method, x, W, dy, with_dx=False)
+    assert dx.size == 0
+    assert_array_equal(dW, expected[2])
 
 
 def test_unfolding_lays_each_patch_out_as_a_row():

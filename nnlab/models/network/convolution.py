@@ -27,7 +27,7 @@ class Convolution(Layer, tag="convolution"):
         self.method = ByWinograd()
 
     def forward(self, x: Array, random: Random | None) -> Array:
-        return self.method.convolve(x, self.W, training=random is not None)
+        return self.method.convolve(x, self.W, training=random is not None, with_dx=not self.first)
 
     def backward(self, dy: Array) -> Array:
         return self.method.gradients(dy, dW=self.gradient["W"])

@@ -1,37 +1,88 @@
 """Faster ways to run some of a network's layers. What the network computes stays the same."""
 
-from nnlab.compute.convolution import ByPatches
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nnlab.compute.channels import Curve, linear_map, times_derivative
+from nnlab.compute.convolution import ByWinograd
+from nnlab.compute.elementwise import standard_normal
+from nnlab.compute.jit import compiled
 from nnlab.core.arrays import Array
+from nnlab.models.network.activations import Gelu, Relu
 from nnlab.models.network.convolution import Convolution, MaxPool
 from nnlab.models.network.layers import Layer, Random, Sequential
+from nnlab.models.network.normalisation import BatchNorm
 
 
 def fused(network: Sequential) -> Sequential:
     """A network to run in place of this one. It uses the same layers, and gives no dx."""
-    layers = list(network.layers)
-    start = next(i for i, layer in enumerate(layers) if _learns(layer))
-    match layers[start:]:
-        case [Convolution() as convolution, MaxPool(window), *_]:
-            layers[start : start + 2] = [FirstConvolution(convolution, window)]
-        case [Convolution() as convolution, *_]:
-            layers[start] = FirstConvolution(convolution, 1)
-    layers[start].first = True
-    return Sequential(tuple(layers))
+    start = next(i for i, layer in enumerate(network.layers) if _learns(layer))
+    layers = list(_joined(network.layers[start:]))
+    layers[0].first = True
+    return Sequential((*network.layers[:start], *layers))
 
 
-class FirstConvolution(Layer):
-    """A convolution of the image's few channels, together with the max-pooling after it."""
+def _joined(layers: Sequence[Layer]) -> Iterator[Layer]:
+    while layers:
+        match layers:
+            case [Convolution() as convolution, MaxPool(2), *rest]:
+                yield PooledConvolution(convolution)
+            case [BatchNorm() as norm, activation, *rest] if type(activation) in CURVES:
+                yield NormalisedActivation(norm, CURVES[type(activation)])
+            case [Sequential() as block, *rest]:
+                yield replace(block, layers=tuple(_joined(block.layers)))
+            case [layer, *rest]:
+                yield layer
+        layers = rest
 
-    def __init__(self, convolution: Convolution, window: int) -> None:
+
+class PooledConvolution(Layer):
+    """A convolution and the 2 × 2 max-pooling after it. Only the pooled result is ever stored."""
+
+    def __init__(self, convolution: Convolution) -> None:
         super().__init__()
-        self.convolution, self.method = convolution, ByPatches(window)
+        self.convolution, self.method = convolution, ByWinograd(pooled=True)
 
     def forward(self, x: Array, random: Random | None) -> Array:
-        return self.method.convolve(x, self.convolution.W, training=random is not None)
+        W = self.convolution.W
+        return self.method.convolve(x, W, training=random is not None, with_dx=not self.first)
 
     def backward(self, dy: Array) -> Array:
-        self.method.gradients(dy, dW=self.convolution.gradient["W"])
-        return dy
+        return self.method.gradients(dy, dW=self.convolution.gradient["W"])
+
+
+class NormalisedActivation(Layer):
+    """Batch normalisation and the activation f after it. What lies between is never stored."""
+
+    def __init__(self, norm: BatchNorm, f: Curve) -> None:
+        super().__init__()
+        self.norm, self.f = norm, f
+
+    def forward(self, x: Array, random: Random | None) -> Array:
+        mu, sigma = self.norm.mu_and_sigma(x, random)
+        self.line = mu, self.norm.gamma / sigma, self.norm.beta
+        return linear_map(x, *self.line, out=self.y_buffer.like(x), f=self.f)
+
+    def backward(self, dy: Array) -> Array:
+        dy = np.ascontiguousarray(dy)
+        return self.norm.dx(dy, *times_derivative(dy, self.f, self.norm.x, *self.line))
+
+
+@compiled
+def _relu(u: Any) -> tuple[Any, Any]:
+    return max(u, np.float32(0)), np.float32(u > 0)
+
+
+@compiled
+def _gelu(u: Any) -> tuple[Any, Any]:
+    cdf, density = standard_normal(u)
+    return u * cdf, cdf + u * density
+
+
+CURVES: dict[type[Layer], Curve] = {Relu: _relu, Gelu: _gelu}
 
 
 def _learns(layer: Layer) -> bool:

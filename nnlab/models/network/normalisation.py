@@ -32,17 +32,23 @@ class BatchNorm(Layer, tag="batch_norm"):
         return cls(gamma=ones, beta=zeros, mean=zeros, variance=ones, rows_seen=zeros[:1])
 
     def forward(self, x: Array, random: Random | None) -> Array:
+        mu, sigma = self.mu_and_sigma(x, random)
+        return linear_map(x, mu, self.gamma / sigma, self.beta, out=self.y_buffer.like(x))
+
+    def backward(self, dy: Array) -> Array:
+        return self.dx(dy, *mean_and_covariance(dy, self.x, self.mu))
+
+    def mu_and_sigma(self, x: Array, random: Random | None) -> tuple[Array, Array]:
         if random is None:
             mu, variance = self.mean, self.variance
         else:
             mu, variance = mean_and_variance(x)
             self._update_averages(mu, variance, len(x))
         self.x, self.mu, self.sigma = x, mu, np.sqrt(variance + EPSILON)
-        return linear_map(x, mu, self.gamma / self.sigma, self.beta, out=self.y_buffer.like(x))
+        return self.mu, self.sigma
 
-    def backward(self, dy: Array) -> Array:
+    def dx(self, dy: Array, mean_dy: Array, covariance: Array) -> Array:
         """With z = (x - μ) / σ:  dx = γ / σ × (dy - mean(dy) - z × mean(dy z))."""
-        mean_dy, covariance = mean_and_covariance(dy, self.x, self.mu)
         mean_dy_z, count = covariance / self.sigma, dy.size // len(self.mu)
         self.gradient["beta"][:], self.gradient["gamma"][:] = mean_dy * count, mean_dy_z * count
         scale = self.gamma / self.sigma
