@@ -17,15 +17,22 @@ SHAPES = [
     ("cifar10-small", [512, 256], "adam", 128, {}),
     ("cifar10-small", [512, 256], "adam", 128, DROPOUT),
 ]
+CNNS = [
+    ([16, 32, 64], "relu"),
+    ([32, 64, 128], "relu"),
+    ([32, 64, 128], "gelu"),
+    ([64, 128, 256], "relu"),
+]
 AUGMENTATIONS = {"shift": 3, "flip": True, "rotate": 10, "zoom": 0.1, "elastic": 1, "cutout": 8}
 
 
 def run():
     for shape in SHAPES:
         yield mlp(*shape)
-    cnn = peers.CNN | {"epochs": 2}
-    yield fit_and_predict("CNN, CIFAR-10", cnn, images("cifar10-small"), target=1)
+    yield from cnns("CIFAR-10", images("cifar10-small"))
     yield augmentations()
+    x, y, x_test, y_test = images("fashion-mnist", 4000)
+    yield from cnns("Fashion-MNIST", (x, y, x_test[:1000], y_test[:1000]))
 
 
 def mlp(name, hidden, optimizer, batch_size, dropout):
@@ -34,6 +41,13 @@ def mlp(name, hidden, optimizer, batch_size, dropout):
     layers = "-".join(map(str, (data[0].shape[1], *hidden, 10)))
     title = f"MLP {layers}, batch {batch_size}, {optimizer}" + ", dropout" * bool(dropout)
     return fit_and_predict(title, model | {"epochs": 8} | dropout, data, target=2)
+
+
+def cnns(name, data):
+    for channels, activation in CNNS:
+        model = peers.CNN | {"epochs": 2, "channels": channels, "activation": activation}
+        title = f"CNN {'-'.join(map(str, channels))}, {activation}, {name}"
+        yield fit_and_predict(title, model, data, target=1.5)
 
 
 def augmentations():

@@ -297,13 +297,14 @@ def _torch_cnn(settings, x, y):
     import torch
     from torch import nn, optim
 
-    layers = []
-    for before, width in itertools.pairwise([image_shape(x)[0], 32, 64, 128]):
+    layers, channels = [], settings.get("channels", [32, 64, 128])
+    activation = nn.GELU() if settings.get("activation") == "gelu" else nn.ReLU(inplace=True)
+    for before, width in itertools.pairwise([image_shape(x)[0], *channels]):
         layers += [nn.Conv2d(before, width, 3, padding=1, bias=False)]
-        layers += [nn.MaxPool2d(2, ceil_mode=True), nn.BatchNorm2d(width), nn.ReLU(inplace=True)]
+        layers += [nn.MaxPool2d(2, ceil_mode=True), nn.BatchNorm2d(width), activation]
         layers += [nn.Conv2d(width, width, 3, padding=1, bias=False)]
-        layers += [nn.BatchNorm2d(width), nn.ReLU(inplace=True)]
-    network = nn.Sequential(*layers, nn.MaxPool2d(4), nn.Flatten(), nn.Linear(128, 10))
+        layers += [nn.BatchNorm2d(width), activation]
+    network = nn.Sequential(*layers, nn.MaxPool2d(4), nn.Flatten(), nn.Linear(channels[-1], 10))
     network = network.to(memory_format=torch.channels_last)
     optimizer = optim.SGD(
         network.parameters(), 0.05, momentum=0.9, nesterov=True, weight_decay=5e-3, fused=True
