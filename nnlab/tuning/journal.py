@@ -3,7 +3,9 @@
 Beside it lie the held-out answers of the leading trial, from which its probabilities are learnt.
 """
 
+import errno
 import json
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +21,10 @@ from nnlab.storage.archives import read_arrays, write_arrays
 
 JOURNAL_FILE = "journal.jsonl"
 LEADER_FILE = "leader.npz"
+PROPOSALS_FILE = "proposals.json"
+NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP, errno.EINVAL}
+
+log = logging.getLogger("nnlab")
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,7 @@ class Entry:
 class Journal:
     def __init__(self, path: Path) -> None:
         self.path, self.leader = path, path.with_name(LEADER_FILE)
+        self.proposals = path.with_name(PROPOSALS_FILE)  # of a strategy that may not repeat them
         self.entries: dict[tuple[str, int | None], Entry] = {}
         self.earlier = 0.0  # seconds spent before this process took over
         self.began = time.monotonic()
@@ -83,13 +90,17 @@ class Journal:
 @contextmanager
 def sole_use(folder: Path) -> Iterator[None]:
     """Keep other processes out of a sweep. The system frees the lock when its holder dies."""
-    lock = FileLock(folder / ".lock", blocking=False)
+    lock = FileLock(folder / ".lock", blocking=False, fallback_to_soft=False)
     try:
         lock.acquire()
     except Timeout:
         raise InputError(
             f"{folder} is being run by another process. Wait for it to end, or stop it."
         ) from None
+    except OSError as error:
+        if error.errno not in NO_LOCKS:
+            raise
+        log.info("%s is on a disk without locks: do not resume it while it runs.", folder)
     try:
         yield
     finally:

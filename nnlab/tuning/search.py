@@ -1,5 +1,6 @@
 """A sweep under way: runs the trials that a strategy asks for, unless the journal has them."""
 
+import logging
 import math
 import threading
 import time
@@ -14,6 +15,8 @@ from nnlab.tuning.judging import Judge
 from nnlab.tuning.plan import Plan
 from nnlab.tuning.ranking import Result, ranked, trials_csv
 from nnlab.tuning.space import Trial
+
+log = logging.getLogger("nnlab")
 
 
 class Search:
@@ -90,11 +93,17 @@ class Search:
                 spent = min(int(self.journal.elapsed), seconds)
                 self.progress("Seconds", spent, seconds, f"{self.done} trials, {best}")
 
-    def write_table(self) -> None:
+    def write_table(self, *, last: bool = False) -> None:
         """Bring trials.csv up to date. With very many trials, that is done less often."""
         began = time.thread_time()
         table = trials_csv(ranked(self.results.values()), self.plan.keys)
-        write_atomically(self.journal.path.with_name("trials.csv"), table)
+        path = self.journal.path.with_name("trials.csv")
+        try:
+            write_atomically(path, table)
+        except PermissionError:  # on Windows, a file that is open in Excel cannot be replaced
+            if last:
+                write_atomically(other := path.with_stem("trials-final"), table)
+                log.warning("%s is open in another program. All trials are in %s.", path, other)
         self.next_table = time.monotonic() + 30 * (time.thread_time() - began)
 
     def _entry(self, trial: Trial, until_epoch: int | None, outcome: Outcome) -> Entry:

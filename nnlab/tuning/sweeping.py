@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from shlex import quote
 
 from nnlab.compute.memory import memory_budget
 from nnlab.compute.threads import core_count, using_threads
@@ -14,6 +13,7 @@ from nnlab.config.loading import Source
 from nnlab.config.schema import Config
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
+from nnlab.core.shell import quoted
 from nnlab.data.loading import load_dataset
 from nnlab.experiment.checkpoints import keeping_checkpoints
 from nnlab.experiment.record import RunRecord
@@ -105,7 +105,7 @@ class _Sweep:
             journal = Journal(folder / JOURNAL_FILE)
             search = Search(plan, self.judge, journal, execute, self.progress, self.memory)
             STRATEGIES[plan.settings.strategy](plan, search)
-            search.write_table()
+            search.write_table(last=True)
         results = ranked(search.results.values())
         if not results[0].can_win:
             raise RunError(
@@ -117,6 +117,7 @@ class _Sweep:
         with _telling_how_to_resume(folder), refit as self.bench.checkpoints:
             write_run(folder, self._conclude(config, results, journal))
         journal.leader.unlink(missing_ok=True)
+        journal.proposals.unlink(missing_ok=True)
 
     def _conclude(self, config: Config, results: list[Result], journal: Journal) -> RunRecord:
         winner, seconds = results[0].trial, journal.elapsed
@@ -143,7 +144,7 @@ class _Sweep:
 
 @contextmanager
 def _telling_how_to_resume(folder: Path) -> Iterator[None]:
-    advice = f"Finished trials are kept. To go on: nnlab sweep --resume {quote(str(folder))}"
+    advice = f"Finished trials are kept. To go on: nnlab sweep --resume {quoted(folder)}"
     try:
         yield
     except KeyboardInterrupt:

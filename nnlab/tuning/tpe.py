@@ -1,15 +1,21 @@
 """Search by Optuna's tree-structured Parzen estimator.
 
 Trials are proposed in batches of a fixed size, from a seeded sampler. So the worker count changes
-nothing, and a resumed sweep arrives at the same proposals by replaying its journal.
+nothing, and a resumed sweep arrives at the same proposals by replaying its journal. Another version
+of Optuna would not, so the proposals are kept, and those that were made stand.
 """
 
+import itertools
+import json
 import math
 import warnings
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import optuna
 
+from nnlab.storage.folder import write_atomically
 from nnlab.tuning.axes import Axis, Range
 from nnlab.tuning.plan import Plan
 from nnlab.tuning.search import Search
@@ -20,16 +26,28 @@ RANDOM_TRIALS = 8  # before there is anything to learn from
 
 
 def search_by_tpe(plan: Plan, search: Search) -> None:
-    study = _quiet_study(plan.shared.seed)
-    left = plan.limit or math.inf
+    study, points = _quiet_study(plan.shared.seed), _read_points(search.journal.proposals)
+    left, earlier = plan.limit or math.inf, iter(points.copy())
     while left:
-        asked = dict(filter(None, (_propose(study, plan) for _ in range(int(min(BATCH, left))))))
+        asked = {}
+        for _ in range(int(min(BATCH, left))):
+            if proposal := _propose(study, plan, settled := next(earlier, None)):
+                point, trial, question = proposal
+                asked[trial] = question
+                points += [] if settled else [point]
+        write_atomically(search.journal.proposals, json.dumps(points))
         results = search.run(list(asked))
         if len(results) < BATCH:
             return
         for result in results:
             study.tell(asked[result.trial], result.loss)
         left -= BATCH
+
+
+def _read_points(path: Path) -> list[Point]:
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        return [Point(branch, tuple(at)) for branch, at in json.loads(path.read_bytes())]
+    return []
 
 
 def _quiet_study(seed: int) -> optuna.Study:
@@ -45,20 +63,23 @@ def _quiet_study(seed: int) -> optuna.Study:
         optuna.logging.set_verbosity(verbosity)
 
 
-def _propose(study: optuna.Study, plan: Plan) -> tuple[Trial, optuna.Trial] | None:
-    """A new trial: Optuna's choice or, if that has been tried, a random one. None if all have."""
+def _propose(
+    study: optuna.Study, plan: Plan, settled: Point | None
+) -> tuple[Point, Trial, optuna.Trial] | None:
+    """A new trial: the `settled` one, Optuna's choice or a random one. None if all have been."""
     asked = study.ask()
-    if trial := plan.space.trial(_suggested(asked, plan)):
-        return trial, asked
+    point = _suggested(asked, plan)
+    if settled in (None, point) and (trial := plan.space.trial(point)):
+        return point, trial, asked
     study.tell(asked, state=optuna.trial.TrialState.FAIL)
-    for point in plan.points:
+    for point in itertools.chain([settled] if settled else [], plan.points):
         if trial := plan.space.trial(point):
             names = [f"{point.branch}:{key}" for key in plan.space.branches[point.branch]]
             positions = dict(zip(names, point.positions, strict=True))
             study.enqueue_trial({"branch": point.branch} | positions)
             asked = study.ask()
             _suggested(asked, plan)
-            return trial, asked
+            return point, trial, asked
     return None
 
 

@@ -1,34 +1,34 @@
 """Killed processes, a full disk and a read-only folder lose no trial, and fake no run."""
 
+import errno
 import os
 import random
-import resource
 import shutil
-import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 import nnlab
 from nnlab.cli.main import main
-from nnlab.tuning.sweeping import resume
+from nnlab.tuning.sweeping import resume, sweep
+from tests.stopping import KILLED, started, stop
 
 NNLAB = [sys.executable, "-m", "nnlab"]
 SVMS = {"model.C": [1, 10], "model.gamma": {"log": [0.01, 1], "steps": 40}}
 
 
-def signalled(lab, arguments, ready, delay, how=signal.SIGKILL):
+def signalled(lab, arguments, ready, delay, how="kill"):
     """Run a command until `delay` seconds after it is `ready`. Returns its status and messages."""
-    command = [*NNLAB, *arguments, "--out", lab.out]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+    with started(*arguments, "--out", lab.out) as process:
         while process.poll() is None and not ready():
             time.sleep(0.0005)
         time.sleep(delay)
-        process.send_signal(how)
+        stop(process, how)
         messages = process.stderr.read().decode()
     return process.returncode, messages
 
@@ -51,11 +51,11 @@ def test_a_sweep_killed_again_and_again(lab, tmp_path):
     arguments, kept = ["sweep", lab.file(config)], []
     # The last kill falls on the refit, or on the writing of the run.
     goals = [rng.randint(1, 10), rng.randint(15, 25), 40]
-    for how, goal in zip([signal.SIGKILL, signal.SIGINT, signal.SIGKILL], goals, strict=True):
+    for how, goal in zip(["kill", "Ctrl-C", "kill"], goals, strict=True):
         ready = lambda goal=goal: len(jobs()) >= goal  # noqa: E731
         status, messages = signalled(lab, arguments, ready, rng.uniform(0, 0.005), how)
         assert "Traceback" not in messages
-        assert status in (0, -signal.SIGKILL) or (status == 130 and "--resume" in messages)
+        assert status in (0, KILLED) or (status == 130 and "--resume" in messages)
         assert jobs()[: len(kept)] == kept
         assert_whole_or_unfinished(lab, whole)
         arguments, kept = ["sweep", "--resume", "latest"], jobs()
@@ -78,6 +78,7 @@ def test_training_killed_while_it_writes(lab, tmp_path):
 @contextmanager
 def disk_full_at(size):
     """No file can grow past `size`: a write is cut short and then fails, as on a full disk."""
+    resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
@@ -104,6 +105,37 @@ def test_a_full_disk(lab, tmp_path, command):
         assert lab.journal(folder)[: len(kept)] == kept
 
 
+def test_a_table_that_is_open_in_a_spreadsheet_stops_nothing(lab, monkeypatch, caplog):
+    replace, opened = Path.replace, []
+
+    def as_on_windows(draft, path):
+        if path in opened:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(draft, path)
+
+    def open_the_table(*_):
+        for path in set(lab.out.glob("*/trials.csv")) - set(opened):
+            opened.append(path)
+            files.enter_context(path.open())
+
+    if sys.platform != "win32":
+        monkeypatch.setattr(Path, "replace", as_on_windows)
+    with ExitStack() as files:
+        folder = sweep(lab.config(SVMS), out=lab.out, progress=open_the_table)
+    assert len((folder / "trials-final.csv").read_text().splitlines()) == 1 + 80
+    assert "trials-final.csv" in caplog.text and (folder / "report.json").exists()
+
+
+@pytest.mark.parametrize("cause", ["ENOLCK", "ENOSYS", "EOPNOTSUPP"])
+def test_a_disk_without_locks_stops_nothing(lab, monkeypatch, cause):
+    def refuse(*_):
+        raise OSError(getattr(errno, cause), "No locks here")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    assert len(lab.sweep(lab.config({"model.C": [1, 10]})).report["sweep"]["trials"]) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a folder's mode means nothing there")
 @pytest.mark.parametrize("command", ["train", "sweep"])
 def test_a_read_only_folder_is_found_before_training(lab, command):
     # Root may write anywhere, unless the command is started without that capability.

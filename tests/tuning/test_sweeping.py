@@ -195,6 +195,16 @@ def test_resuming_after_a_torn_write_gives_the_unbroken_result(lab, space, model
     assert len(lab.journal(moved)) == len(lab.journal(whole))
 
 
+def test_tpe_keeps_its_trials_under_an_optuna_that_would_propose_others(lab, monkeypatch):
+    tpe = pytest.importorskip("nnlab.tuning.tpe")
+    folder = interrupted(lab, lab.config(ANY_SVM, strategy="tpe", trials=14), after=10)
+    kept, study = lab.journal(folder), tpe._quiet_study
+    monkeypatch.setattr(tpe, "_quiet_study", lambda seed: study(seed + 1))
+    found = {json.dumps(trial["values"]) for trial in lab.verdict(resume(folder))[-1]}
+    assert found >= {trial["trial"] for job in kept for trial in json.loads(job)["trials"]}
+    assert len(found) == len(lab.journal(folder)) == 14
+
+
 def test_the_winner_needs_no_second_validation_unless_its_answers_are_lost(lab, monkeypatch):
     config = lab.config({"model.gamma": [0.1, 10, 100]})
     whole = lab.sweep(config).path
