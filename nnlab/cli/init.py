@@ -4,11 +4,11 @@ import itertools
 import os
 import re
 from pathlib import Path
-from shlex import quote
 
 import click
 
 from nnlab.cli.terminal import progress_bars
+from nnlab.core.shell import quoted
 
 
 @click.command()
@@ -52,7 +52,7 @@ def init(data: str, model: str, target: str | None, overrides: tuple[str, ...]) 
     stem = re.sub(r"[^\w.]+", "-", f"{dataset.name}-{model}").lstrip("-.")
     path = _write_new(stem, starter_config(dataset, section, model))
     click.echo(path)
-    click.echo(f"Next: nnlab train {quote(str(path))}, or nnlab sweep {quote(str(path))}", err=True)
+    click.echo(f"Next: nnlab train {quoted(path)}, or nnlab sweep {quoted(path)}", err=True)
 
 
 def _shortest(path: str) -> str:

@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import os
 import sys
 from typing import Any, NoReturn
@@ -34,16 +35,25 @@ COMMANDS = (
     schema,
     completion,
 )
+CLOSED_PIPE = {errno.EPIPE, errno.EINVAL} if sys.platform == "win32" else {errno.EPIPE}
 REMEDIES = {
     errno.ENOSPC: "Free some space, or write to another disk.",
     errno.EDQUOT: "Free some space, or write to another disk.",
-    errno.EACCES: "Change its permissions, or use another place.",
+    errno.EACCES: "Close it if it is open, change its permissions, or use another place.",
     errno.EROFS: "Write to another place.",
     errno.ENOENT: "Check the path.",
 }
 
 
 class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # To a file or a pipe, Windows would write in a code page that may lack R² or a label.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                encoding = stream.encoding if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of use, not of the alphabet
 
@@ -56,9 +66,9 @@ class Commands(click.Group):
             _stop(f"Error: {error}", 2 if isinstance(error, InputError) else 1)
         except MemoryError:
             _stop("Error: Out of memory. Lower `memory` in the config, or use fewer rows.", 1)
-        except BrokenPipeError:
-            _stop("Error: The output was closed before all of it was written.", 1)
         except OSError as error:
+            if error.errno in CLOSED_PIPE and not error.filename:
+                _stop("Error: The output was closed before all of it was written.", 1)
             place = f"{error.filename}: " if error.filename else ""
             remedy = REMEDIES.get(error.errno or 0, "")
             _stop(f"Error: {place}{error.strerror or error}. {remedy}".rstrip(), 1)

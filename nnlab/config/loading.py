@@ -16,6 +16,7 @@ from nnlab.config.schema import Config
 from nnlab.config.tidying import tidy
 from nnlab.config.yaml_text import MAX_BYTES, mistake, place_of, placed, read_yaml
 from nnlab.core.errors import InputError
+from nnlab.core.shell import quoted
 
 log = logging.getLogger("nnlab")
 Source = Path | str | Mapping[str, Any]
@@ -89,7 +90,9 @@ def load_draft(source: Source, overrides: Sequence[str] = ()) -> Draft:
 
 def _read(path: Path) -> dict[str, Any]:
     if _DATA_FILE.search(path.name) and path.suffix != ".txt":
-        raise InputError(f"{path}: this is data, not a config. `nnlab init {path}` writes one.")
+        raise InputError(
+            f"{path}: this is data, not a config. `nnlab init {quoted(path)}` writes one."
+        )
     try:
         with path.open("rb") as file:
             tree = read_yaml(file.read(MAX_BYTES + 1), str(path))

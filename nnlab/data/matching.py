@@ -10,6 +10,7 @@ import numpy as np
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Layout, Rows
 from nnlab.core.errors import InputError
+from nnlab.core.shell import quoted
 from nnlab.data.cells import as_number, listing
 from nnlab.data.columns import converted, encoded, inputs_of
 from nnlab.data.identifiers import group_numbers, row_labels
@@ -185,7 +186,7 @@ def _target_columns(x: Table, layout: Layout) -> list[int]:
 def _no_labels(x: Table, detail: str) -> InputError:
     return InputError(
         f"{x.source} has no labels ({detail}), so it cannot be scored. Leave it out of training, "
-        f"and then run: nnlab predict latest {x.source}"
+        f"and then run: nnlab predict latest {quoted(x.source)}"
     )
 
 

@@ -17,6 +17,7 @@ from nnlab.config.loading import load_config
 from nnlab.config.schema import Config
 from nnlab.core.errors import InputError
 from nnlab.core.saved import Saved, to_arrays
+from nnlab.core.shell import quoted
 from nnlab.models.network.training import Checkpoint
 from nnlab.storage.archives import write_arrays
 from nnlab.storage.folder import PLAN_FILE
@@ -85,7 +86,9 @@ def keeping_checkpoints(
 def unfinished_run(folder: Path) -> tuple[Config, str]:
     """The config of a run that was stopped, and the fingerprint that its data had."""
     if (folder / PLAN_FILE).exists():
-        raise InputError(f"{folder} is a sweep. Finish it with: nnlab sweep --resume {folder}")
+        raise InputError(
+            f"{folder} is a sweep. Finish it with: nnlab sweep --resume {quoted(folder)}"
+        )
     saved = _read(folder / CHECKPOINT_FILE)
     if saved is None:
         raise InputError(

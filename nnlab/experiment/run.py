@@ -10,6 +10,7 @@ import nnlab.experiment.blend  # noqa: F401  (a file can name it)
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress, silent
+from nnlab.core.shell import quoted
 from nnlab.data.new_rows import read_labelled, read_new_rows
 from nnlab.experiment.predictor import Predicted, Predictor
 from nnlab.scores.details import baseline_scores, detailed_scores, headline, output_names
@@ -53,7 +54,7 @@ class Run:
         if predicted.probabilities is None:
             raise InputError(
                 f"{self.path} was saved without probabilities. To get them, train it again, and "
-                f"not with `calibrate: false`: nnlab train {self.path / 'config.yaml'}"
+                f"not with `calibrate: false`: nnlab train {quoted(self.path / 'config.yaml')}"
             )
         return predicted.probabilities
 

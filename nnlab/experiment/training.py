@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from shlex import quote
 
 from nnlab.compute.memory import memory_budget
 from nnlab.compute.threads import using_threads
@@ -14,6 +13,7 @@ from nnlab.config.schema import Config
 from nnlab.core.dataset import Dataset
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
+from nnlab.core.shell import quoted
 from nnlab.data.loading import load_dataset
 from nnlab.experiment.calibrating import from_further_fit, threshold_of
 from nnlab.experiment.checkpoints import (
@@ -106,7 +106,7 @@ def _losing_nothing(folder: Path, config: Config, dataset: Dataset) -> Iterator[
     except KeyboardInterrupt:
         if not (folder / CHECKPOINT_FILE).exists():
             raise
-        raise KeyboardInterrupt(f"To go on: nnlab train --resume {quote(str(folder))}") from None
+        raise KeyboardInterrupt(f"To go on: nnlab train --resume {quoted(folder)}") from None
     except DivergedRunError as error:
         (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
         write_history(folder, error.history)

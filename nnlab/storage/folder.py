@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from nnlab.core.errors import InputError
 from nnlab.core.files import replacing
+from nnlab.core.shell import quoted
 
 Report = dict[str, Any]  # the content of report.json
 
@@ -81,7 +82,7 @@ def check_format(number: int, path: Path) -> None:
 def damaged(path: Path) -> InputError:
     return InputError(
         f"{path} is {'damaged' if path.exists() else 'missing'}. Restore it from a copy, "
-        f"or repeat the run: nnlab train {path.with_name('config.yaml')}"
+        f"or repeat the run: nnlab train {quoted(path.with_name('config.yaml'))}"
     )
 
 
@@ -94,7 +95,7 @@ def read_report(folder: Path) -> Report:
         command = "sweep" if (folder / PLAN_FILE).exists() else "train"
         raise InputError(
             f"{folder} is not a finished run: it has no report.json. "
-            f"If it was stopped, finish it: nnlab {command} --resume {folder}"
+            f"If it was stopped, finish it: nnlab {command} --resume {quoted(folder)}"
         ) from None
     except (ValueError, KeyError, TypeError) as error:
         raise damaged(path) from error

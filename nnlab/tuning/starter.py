@@ -60,7 +60,7 @@ def starter_config(dataset: Dataset, data: dict[str, Any], model: str) -> str:
     if model == "cnn" and not layout.image:
         raise InputError(
             f"A cnn needs images, and {dataset.name} is a table. Choose another --model, or "
-            "give the shape, as in --set 'data.image=[1, 28, 28]'."
+            'give the shape, as in --set "data.image=[1, 28, 28]".'
         )
     inputs = f"{layout.width:,} columns"
     if layout.image:

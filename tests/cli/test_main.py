@@ -1,7 +1,9 @@
 import errno
+import io
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -64,6 +66,24 @@ def test_a_closed_pipe_is_one_line(tmp_path):
         )
     assert ended.returncode == 1
     assert ended.stderr == "Error: The output was closed before all of it was written.\n"
+
+
+@pytest.mark.parametrize("code_page", ["cp1250", "cp1251", "cp932", "gbk"])
+def test_redirected_output_is_utf_8(tmp_path, monkeypatch, code_page):
+    def redirected(*arguments):
+        file = io.BytesIO()
+        with redirect_stdout(stream := io.TextIOWrapper(file, code_page)):
+            main(list(arguments), standalone_mode=False)
+        stream.flush()
+        return file.getvalue().decode("utf-8")
+
+    monkeypatch.chdir(tmp_path)
+    rows = "".join(f"{k % 2 + k / 99},{['žluť', '猫'][k % 2]}\n" for k in range(20))
+    Path("pets.csv").write_text(f"size,kind\n{rows}", "utf-8")
+    Path("c.yaml").write_text("{data: cars, model: linear}")
+    assert "R²" in redirected("train", "c.yaml")
+    redirected("train", "c.yaml", "--set", "data=pets.csv")
+    assert redirected("predict", "latest", "pets.csv").split()[1:3] == ["žluť", "猫"]
 
 
 def test_a_misspelt_command_gets_the_right_one():
