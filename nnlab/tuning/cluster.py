@@ -1,15 +1,22 @@
-"""Runs jobs on a Dask cluster. The training rows travel with them, so no disk is shared."""
+"""Runs jobs on a Dask cluster. The training rows travel with them, so no disk is shared.
 
-import itertools
+Each worker is given one job at a time, by name. Left to Dask, a second job would wait on the same
+worker, share the blame for a crash, and start after the time was up.
+"""
+
 import logging
 import pickle
 import threading
 import uuid
 import warnings
+from collections import Counter, deque
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from typing import Any, Self
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple, Self
+
+import psutil
 
 from nnlab.compute.memory import memory_budget
 from nnlab.compute.threads import core_count
@@ -25,29 +32,29 @@ except ImportError:
 
 log = logging.getLogger("nnlab")
 CONNECT_SECONDS = 10
+MOST_DEATHS = 3  # of workers that had one job, before the job is blamed
+
+
+class _Assignment(NamedTuple):
+    worker: str
+    job: Job
+    future: Any
 
 
 class ClusterExecutor:
     def __init__(self, address: str, training: TrainingSet) -> None:
-        self.address = address
-        try:
-            distributed.comm.get_address_host_port(address)  # a Client hangs on a malformed one
-            self.client: Any = distributed.Client(
-                address, timeout=CONNECT_SECONDS, set_as_default=False
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"No Dask scheduler answers at {address} ({error}). Start one with "
-                "`dask scheduler`, and give the address that it prints."
-            ) from None
+        self.address, self.client = address, _connect(address)
         self.token = uuid.uuid4().hex
         # As a task, the rows are kept by the scheduler. Scattered, they would die with a worker.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large graph
             self.rows = self.client.submit(bytes, pickle.dumps(training), key=f"rows-{self.token}")
+        self.waiting: deque[Job] = deque()
+        self.running: dict[str, _Assignment] = {}  # by worker
+        self.results: SimpleQueue[tuple[_Assignment, list[Outcome] | BaseException]] = SimpleQueue()
+        self.deaths: Counter[Job] = Counter()
+        self.complaint = ""
 
     def __enter__(self) -> Self:
-        if not self.client.nthreads():
-            log.warning("Waiting for workers. Start some with `dask worker %s`.", self.address)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -61,47 +68,107 @@ class ClusterExecutor:
         dask_log.disabled = disabled
 
     def __call__(self, jobs: Sequence[Job], listener: Listener) -> None:
-        waiting, news = iter(jobs), threading.Event()
-        running: dict[Any, Job] = {}
+        self.listener, self.waiting = listener, deque(jobs)
         try:
-            while True:
-                # Submitting no more than can start lets a time budget end the sweep promptly.
-                room = 0 if listener.out_of_time() else self._threads() - len(running)
-                for job in itertools.islice(waiting, max(room, 0)):
-                    call = _run, VERSION, self.token, self.rows, pickle.dumps(job)
-                    running[future := self.client.submit(*call, pure=False)] = job
-                    future.add_done_callback(lambda _: news.set())
-                if not running:
-                    return
-                news.wait(timeout=0.5)
-                news.clear()
+            while self.running or (self.waiting and not listener.out_of_time()):
+                self._assign(self._statuses())
+                with suppress(Empty):
+                    self._receive(*self.results.get(timeout=0.5))
                 listener.still_working()
-                for future in [future for future in running if future.done()]:
-                    job = running.pop(future)
-                    listener.finished(job, self._outcomes(future, job))
         except (CancelledError, distributed.comm.CommClosedError) as error:
             raise self._lost(error) from None
 
-    def _threads(self) -> int:
-        try:
-            return max(1, sum(self.client.nthreads().values()))
-        except Exception as error:  # Dask has no one kind for a scheduler that is gone
+    def _statuses(self) -> dict[str, str]:
+        try:  # `scheduler_info` would repeat its last answer once the scheduler is gone
+            workers = self.client.sync(self.client.scheduler.identity, n_workers=-1)["workers"]
+        except Exception as error:  # Dask has no one kind for that
             raise self._lost(error) from None
+        return {address: worker["status"] for address, worker in workers.items()}
 
-    def _outcomes(self, future: Any, job: Job) -> list[Outcome]:
-        try:
-            return list(future.result())
-        except distributed.KilledWorker:
+    def _assign(self, statuses: dict[str, str]) -> None:
+        for worker in self.running.keys() - statuses.keys():
+            self._died(worker)
+        if paused := [worker for worker, status in statuses.items() if status == "paused"]:
+            idle = self.client.run(_free_if_idle, workers=paused, on_error="ignore")
+            for worker in self.running.keys() & {worker for worker in idle if idle[worker]}:
+                if not self.running[worker].future.done():
+                    self.waiting.appendleft(self._withdraw(worker))
+        for worker, status in statuses.items():
+            is_free = status == "running" and worker not in self.running
+            if is_free and self.waiting and not self.listener.out_of_time():
+                self._submit(worker, self.waiting.popleft())
+        if self.waiting and not self.running and not self.listener.out_of_time():
+            self._complain(paused=bool(paused))
+
+    def _submit(self, worker: str, job: Job) -> None:
+        call = _run, VERSION, self.token, self.rows, pickle.dumps(job)
+        future = self.client.submit(*call, pure=False, workers=[worker])
+        self.running[worker] = assignment = _Assignment(worker, job, future)
+
+        def fetch() -> None:  # on a thread, as a result that dies with its worker never comes
+            try:
+                self.results.put((assignment, list(future.result())))
+            except BaseException as failure:
+                self.results.put((assignment, failure))
+
+        threading.Thread(target=fetch, daemon=True).start()
+
+    def _receive(self, assignment: _Assignment, result: list[Outcome] | BaseException) -> None:
+        if self.running.get(assignment.worker) is not assignment:
+            return  # it was withdrawn
+        if isinstance(result, distributed.KilledWorker):
+            self._died(assignment.worker)
+        elif isinstance(result, BaseException):
+            raise self._lost(result)
+        else:
+            del self.running[assignment.worker]
+            self.listener.finished(assignment.job, result)
+
+    def _withdraw(self, worker: str) -> Job:
+        _, job, future = self.running.pop(worker)
+        future.cancel()
+        return job
+
+    def _died(self, worker: str) -> None:
+        self.deaths[job := self._withdraw(worker)] += 1
+        if self.deaths[job] < MOST_DEATHS:
+            self.waiting.appendleft(job)
+        else:
             error = "Each worker that tried it died, perhaps for lack of memory."
-            return [Outcome(error=error)] * len(job.trials)
-        except Exception as failure:
-            raise self._lost(failure) from None
+            self.listener.finished(job, [Outcome(error=error)] * len(job.trials))
+
+    def _complain(self, *, paused: bool) -> None:
+        complaint = f"Waiting for workers. Start some with `dask worker {self.address}`."
+        if paused:
+            complaint = (
+                f"Dask has paused its workers: they need a higher --memory-limit. {complaint}"
+            )
+        if complaint != self.complaint:
+            log.warning(complaint)
+        self.complaint = complaint
 
     def _lost(self, error: BaseException) -> ConnectionError:
         return ConnectionError(
             f"The cluster at {self.address} failed: {error or type(error).__name__}. Check that "
             f"the scheduler is up, and that every worker has nnlab {VERSION} installed."
         )
+
+
+def _connect(address: str) -> Any:
+    try:
+        distributed.comm.get_address_host_port(address)  # a Client hangs on a malformed one
+        is_secure = address.startswith(("tls:", "wss:"))
+        if is_secure and not distributed.Security().get_connection_args("client")["ssl_context"]:
+            raise InputError(
+                f"{address} needs certificates. Name them in Dask's configuration, under "
+                "distributed.comm.tls: ca-file, client.cert and client.key."
+            )
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Start one with "
+            "`dask scheduler`, and give the address that it prints."
+        ) from None
 
 
 # What follows runs on the workers. A workbench serves one job at a time, on all their threads.
@@ -117,11 +184,18 @@ def _run(version: str, token: str, rows: bytes, pickled: bytes) -> list[Outcome]
         if token not in _benches:
             _benches.clear()
             memory = memory_budget(job.configs[0].memory)
-            if limit := worker.memory_manager.memory_limit:
-                memory = min(memory, limit * 3 // 4)  # Dask pauses a worker at 80%
+            if limit := worker.memory_manager.memory_limit:  # Dask pauses a worker at 80% of it
+                memory = min(memory, max(limit * 3 // 4 - psutil.Process().memory_info().rss, 0))
             _benches[token] = Workbench(pickle.loads(rows), memory)
         bench = _benches[token]
         return run_job(bench, job, Share(min(worker.state.nthreads, core_count()), bench.memory))
+
+
+def _free_if_idle() -> bool:
+    """A paused worker starts nothing until it has less in memory."""
+    if idle := not _turn.locked():
+        _benches.clear()
+    return idle
 
 
 def _forget(token: str) -> None:

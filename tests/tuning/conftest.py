@@ -1,9 +1,21 @@
 import json
+import time
 
 import numpy as np
 import pytest
 
 import nnlab
+
+MLP = {"type": "mlp", "hidden": 8, "epochs": 9, "dropout": 0.2}
+RATES = {"model.optimizer.learning_rate": {"log": [1e-3, 0.1], "steps": 9}}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
 
 
 class Lab:

@@ -1,31 +1,16 @@
-"""Trials in other processes: on this machine, and on a Dask cluster that the test starts."""
+"""Trials in other processes on this machine."""
 
-import json
 import os
-import socket
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-import nnlab
 from nnlab.tuning import local
-from nnlab.tuning.sweeping import sweep
-
-MLP = {"type": "mlp", "hidden": 8, "epochs": 9, "dropout": 0.2}
-RATES = {"model.optimizer.learning_rate": {"log": [1e-3, 0.1], "steps": 9}}
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return found
+from tests.tuning.conftest import MLP, RATES, wait_for
 
 
 def workers_of(pid=None):
@@ -120,69 +105,3 @@ def test_workers_of_an_unguarded_script_die_with_it(lab, tmp_path):
             parent.kill()
     wait_for(lambda: not worker.is_running() or worker.status() == "zombie", seconds=20)
     assert len(list(lab.out.iterdir())) == 1  # the worker did not run the script
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """The address of a scheduler, and its two workers' processes."""
-    pytest.importorskip("distributed")
-    home, processes = tmp_path / "cluster", []
-    home.mkdir()
-
-    def start(*arguments):
-        command = [sys.executable, "-m", "dask", *arguments, "--scheduler-file", "scheduler.json"]
-        command += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        processes.append(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
-
-    def address():
-        path = home / "scheduler.json"
-        text = path.read_text() if path.exists() else ""
-        return text.endswith("}") and json.loads(text)["address"]
-
-    try:
-        start("scheduler", "--port", "0")
-        for _ in range(2):
-            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", ".")
-        yield wait_for(address), *processes
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-
-
-def test_a_cluster_that_loses_a_worker_gives_the_local_result(lab, cluster):
-    from distributed import Client
-
-    address, scheduler, victim, _ = cluster
-    config = lab.config([RATES, {"model.type": "svm", "model.C": [1, 9]}], MLP, strategy="halving")
-    alone = lab.sweep(config, workers=1)
-    with Client(address, set_as_default=False) as client:
-        client.wait_for_workers(2, timeout=120)
-
-    def killing(process):
-        def progress(stage, done, total, detail=""):
-            lab.data.unlink(missing_ok=True)  # workers have no need of the disk
-            if stage == "Trials" and done >= 4:
-                process.kill()
-
-        return progress
-
-    folder = sweep(config, out=lab.out, scheduler=address, progress=killing(victim))
-    assert victim.poll() is not None
-    assert lab.verdict(folder) == lab.verdict(alone.path)
-
-    lab.save()
-    with pytest.raises(nnlab.RunError, match=r"cluster at .* failed.*--resume"):
-        sweep(config, out=lab.out, scheduler=address, progress=killing(scheduler))
-
-
-def test_a_wrong_scheduler_address_leaves_nothing_behind(lab, monkeypatch):
-    pytest.importorskip("distributed")
-    monkeypatch.setattr("nnlab.tuning.cluster.CONNECT_SECONDS", 0.2)
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        own = f"127.0.0.1:{deaf.getsockname()[1]}"
-        for address in (own, f"tpc://{own}", "127.0.0.1"):
-            with pytest.raises(nnlab.InputError, match="No Dask scheduler answers"):
-                lab.sweep(lab.config(RATES, MLP), scheduler=address)
-    assert not list(lab.out.iterdir())
