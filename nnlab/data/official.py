@@ -26,6 +26,7 @@ class Download:
     archives: tuple[Archive, ...]
     read: Callable[[list[bytes]], tuple[Labelled, Labelled]]
     rows: tuple[int | None, int | None] = (None, None)  # how many to keep, for training and test
+    keep: bool = False  # whether its archives serve another set too
 
 
 def _read_idx(contents: list[bytes]) -> tuple[Labelled, Labelled]:
@@ -116,7 +117,7 @@ _FASHION = Download(
     _read_idx,
 )
 _CIFAR = Download(
-    ("https://www.cs.toronto.edu/~kriz/",),
+    ("https://cave.cs.toronto.edu/kriz/", "https://www.cs.toronto.edu/~kriz/"),
     (
         Archive(
             "cifar-10-binary.tar.gz",
@@ -125,6 +126,7 @@ _CIFAR = Download(
         ),
     ),
     _read_cifar,
+    keep=True,
 )
 DOWNLOADS = {
     "mnist": _MNIST,

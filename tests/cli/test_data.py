@@ -57,8 +57,31 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.chdir(tmp_path)
     for name, download in DOWNLOADS.items():
-        monkeypatch.setitem(DOWNLOADS, name, replace(download, mirrors=()))
+        monkeypatch.setitem(DOWNLOADS, name, replace(download, mirrors=("nowhere/",)))
+    monkeypatch.setattr("nnlab.data.download.PAUSES", (0, 0, 0))
     return tmp_path / "sets"
+
+
+class Server(SimpleHTTPRequestHandler):
+    """Each of its `troubles` spoils one request for a file that it has."""
+
+    troubles = iter(())
+
+    def do_GET(self):
+        trouble = None if "gone" in self.path else next(self.troubles, None)
+        if trouble is None:
+            super().do_GET()
+        elif trouble == "busy":
+            self.send_error(503)
+        else:
+            self.send_response(200)
+            self.send_header(
+                *{"cut": ("Content-Length", 99), "page": ("Content-Type", "text/html")}[trouble]
+            )
+            self.end_headers()
+
+    def do_CONNECT(self):
+        self.send_error(407)
 
 
 @pytest.fixture
@@ -66,7 +89,7 @@ def publish(tmp_path):
     """Puts a set's archives on a local server, behind a first mirror that lacks them."""
     site = tmp_path / "site"
     site.mkdir()
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site))
+    server = HTTPServer(("127.0.0.1", 0), partial(Server, directory=site))
     threading.Thread(target=server.serve_forever, args=(0.01,)).start()
     address = f"http://127.0.0.1:{server.server_port}/"
 
@@ -125,6 +148,48 @@ def test_a_broken_download_leaves_nothing(damage, publish, folder):
     assert result.exit_code == 1
     assert {"cut": "wrong SHA-256", "gone": "HTTP status 404"}[damage] in result.stderr
     assert list(folder.iterdir()) == []
+
+
+def test_a_busy_or_broken_server_is_asked_again(publish, monkeypatch):
+    publish("mnist", idx_files())
+    monkeypatch.setattr(Server, "troubles", iter(["busy"] * 3 + ["page"] + ["busy", "cut"]))
+    assert "HTTP status 503" in nnlab("get", "mnist", "--quiet").stderr
+    assert "a web page came" in nnlab("get", "mnist", "--quiet").stderr
+    assert nnlab("get", "mnist").exit_code == 0
+
+
+def test_one_download_serves_both_cifar_sets(publish, folder):
+    archive = cifar_archive(PHOTOS, LABELS)
+    publish("cifar10", [archive])
+    site = publish("cifar10-small", [archive])
+    assert nnlab("get", "cifar10-small").exit_code == 0
+    (site / "cifar-10-binary.tar.gz").unlink()
+    assert nnlab("get", "cifar10").exit_code == 0
+    assert_array_equal(load_dataset(Data(path="cifar10"), 0).train.x, PHOTOS[:25])
+
+
+@pytest.mark.parametrize(
+    ("proxy", "cause"),
+    [(None, "TLS failed"), ("http://{}", "407"), ("ftp://{}", "the proxy failed")],
+)
+def test_a_proxy_or_tls_failure_gives_its_cause(publish, monkeypatch, proxy, cause):
+    publish("mnist", idx_files())
+    own = DOWNLOADS["mnist"].mirrors[-1].removeprefix("http://")  # it speaks no TLS
+    DOWNLOADS["mnist"] = replace(DOWNLOADS["mnist"], mirrors=[f"https://{own}"])
+    if proxy:
+        monkeypatch.setenv("https_proxy", proxy.format(own))
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+    result = nnlab("get", "mnist")
+    assert result.exit_code == 1 and cause in result.stderr and "SHA-256" not in result.stderr
+
+
+def test_the_python_cifar_is_refused_with_the_file_to_get(tmp_path):
+    (tmp_path / "cifar-10-python.tar.gz").write_bytes(gzip.compress(b"pickles"))
+    for place in (tmp_path, tmp_path / "cifar-10-python.tar.gz"):
+        result = nnlab("get", "cifar10", "--from", place)
+        assert result.exit_code == 2 and "Get nowhere/cifar-10-binary.tar.gz" in result.stderr
+    assert "pickles" in result.stderr
 
 
 def test_get_never_replaces_a_file(folder):

@@ -18,7 +18,7 @@ DATA = Path(__file__).parents[2] / "data"
 @pytest.fixture
 def nnlab(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)))
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
 
 
 @pytest.mark.parametrize("model", ["svm", "mlp", "linear"])
