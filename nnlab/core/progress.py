@@ -1,7 +1,11 @@
 """How long work tells its caller where it is. Remarks go to the `nnlab` logger instead."""
 
 import logging
-from typing import Protocol
+from collections.abc import Callable, Sized
+from threading import Lock
+from typing import Protocol, TypeVar
+
+Batch = TypeVar("Batch", bound=Sized)
 
 progress_log = logging.getLogger("nnlab.progress")
 
@@ -18,3 +22,17 @@ def silent(stage: str, done: int, total: int, detail: str = "") -> None:
 def logged(stage: str, done: int, total: int, detail: str = "") -> None:
     """For work that no callback reaches. The commands show these records as a bar."""
     progress_log.debug("%s: %d of %d %s", stage, done, total, detail)
+
+
+def counting(stage: str, total: int) -> Callable[[Batch], Batch]:
+    """A function that passes rows on, from any thread, and logs how many have gone by."""
+    done, lock = 0, Lock()
+
+    def count(rows: Batch) -> Batch:
+        nonlocal done
+        with lock:
+            done += len(rows)
+            logged(stage, done, total)
+        return rows
+
+    return count

@@ -6,6 +6,7 @@ from typing import Self
 
 from nnlab.compute.rows import Inputs, LazyRows, flat
 from nnlab.core.arrays import Array
+from nnlab.core.progress import counting
 from nnlab.models.base import Model
 from nnlab.models.svm.kernels import Kernel
 from nnlab.models.svm.points import Origin, Points
@@ -20,7 +21,11 @@ class KernelMachine(Model):
 
     @cached_property
     def points(self) -> Points:
-        return self.vectors if isinstance(self.vectors, Points) else self.as_points(self.vectors)
+        if isinstance(vectors := self.vectors, Points):
+            return vectors
+        return self.as_points(
+            LazyRows(counting("computing the model's features", len(vectors)), vectors)
+        )
 
     def as_points(self, x: Inputs) -> Points:
         return self.origin.centre(weighted(x, self.column_weights))

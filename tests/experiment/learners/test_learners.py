@@ -167,7 +167,9 @@ def test_a_sweep_does_not_warn_of_its_losers(digits, tmp_path, caplog):
         },
     ],
 )
-def test_an_svm_saves_its_images_and_not_their_features(extra, digits, tmp_path, monkeypatch):
+def test_an_svm_saves_its_images_and_not_their_features(
+    extra, digits, tmp_path, monkeypatch, caplog
+):
     x, y = digits
     config = {"data": {"x": x[:200], "y": y[:200], "test": "none"}, "model": "svm", **extra}
     compact = nnlab.train(config, out=tmp_path)
@@ -177,5 +179,8 @@ def test_an_svm_saves_its_images_and_not_their_features(extra, digits, tmp_path,
     assert sizes[0] < sizes[1] / 2
     with np.load(compact.path / "model.npz") as saved:
         assert saved["model.vectors.raw"].nbytes <= x[:200].nbytes
-    outputs = [nnlab.load(run.path).outputs(x[200:300]) for run in (compact, whole)]
+    with caplog.at_level("DEBUG", "nnlab.progress"):
+        outputs = [nnlab.load(run.path).outputs(x[200:300]) for run in (compact, whole)]
     assert_allclose(*outputs, atol=1e-5)
+    stage, done, total, _ = caplog.records[-1].args
+    assert (stage, done) == ("computing the model's features", total)
