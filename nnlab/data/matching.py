@@ -127,6 +127,12 @@ def _check_values(plain: Table, x: Table, inputs: list[Column]) -> None:
                     f"it. Fill it in, or train with data.drop: [{column.name}]."
                 )
             log.warning(f"{x.place(0, place)}: the value is missing, and is filled in.")
+    doubtful = np.flatnonzero(np.isnan(plain.values[:, 0]))
+    if len(x) > 1 and len(empty := doubtful[np.isnan(plain.values[doubtful]).all(axis=1)]):
+        log.warning(
+            f"{x.source}: a row without any input gets the prediction for an average one "
+            f"({x.unit} {listing(x.row_places[empty], 5)})."
+        )
     for place, column in enumerate(inputs):
         _check_percentages(x, place, column)
 

@@ -181,3 +181,11 @@ def test_a_row_with_a_colon_is_no_footer_if_the_table_goes_on(layout, write):
 def test_thousands_are_read_as_in_training(load, write):
     layout = load(write('rent,y\n"1,200.5",0.5\n"2,400.5",1.5\n"3,100.5",2.5\n'), test=None).layout
     assert read_new_rows(write("rent;z\n1,200;3\n"), layout).x.tolist() == [[1200]]
+
+
+def test_a_row_of_gaps_is_never_predicted_in_silence(load, write, caplog):
+    layout = load(write("kind,size,y\na,1.5,2.5\nb,2.5,3.5\na,4,1.5\n"), test=None).layout
+    rows = read_new_rows(write("kind,size\n,-\na,1\nNA,NA\nb,3\n"), layout)
+    assert rows.is_data.tolist() == [False, True, True, True]
+    assert "gets an empty prediction (line 2)" in caplog.text
+    assert "the prediction for an average one (line 4)" in caplog.text

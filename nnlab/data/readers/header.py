@@ -13,6 +13,7 @@ from nnlab.data.readers.hints import Hints
 
 Row = list[str]
 MOST_TITLES = 50
+_NO_UNIT = {"", "-", "\N{EN DASH}", "\N{EM DASH}"}
 
 
 class CellRow(NamedTuple):
@@ -195,11 +196,14 @@ def _are_row_names(body: list[Row], quoted: bool) -> bool:
 
 
 def _are_units(body: list[Row], hints: Hints) -> bool:
-    """Whether the first row has no value or category, and has words where numbers follow."""
+    """Whether the first row has no value or category, and words or dashes where numbers follow."""
     if len(body) < 3 or len(body[0]) < 2 or set(body[0]) & set(hints.levels):
         return False
     first, rest = body[0], [row for row in body[1:200] if len(row) == len(body[0])]
     words = [(k, cell.strip()) for k, cell in enumerate(first) if not is_gap(cell)]
     if any(is_value(cell) or any(row[k].strip() == cell for row in rest) for k, cell in words):
         return False
+    if {cell.strip() for cell in first} <= _NO_UNIT:
+        words = [(k, cell) for k, cell in enumerate(first) if cell.strip()]
+        return bool(words) and all(_mostly_values([row[k] for row in rest]) for k, _ in words)
     return any(_mostly_values([row[k] for row in rest]) for k, _ in words)
