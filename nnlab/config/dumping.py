@@ -1,5 +1,7 @@
 """Writes a config out as a user would have typed it, with every default filled in."""
 
+import io
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -14,7 +16,11 @@ def to_plain(config: Config) -> dict[str, Any]:
 
 
 def to_yaml(config: Config) -> str:
-    return yaml.dump(to_plain(config), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    tree = _Dumper(io.StringIO(), sort_keys=False).represent_data(to_plain(config))
+    # libyaml saves a sixth of a small run, but may be absent, and takes only valid Unicode.
+    with suppress(AttributeError, UnicodeError):
+        return str(yaml.serialize(tree, Dumper=yaml.CSafeDumper, allow_unicode=True))
+    return str(yaml.serialize(tree, Dumper=yaml.SafeDumper, allow_unicode=True))
 
 
 def inline(value: Any) -> str:

@@ -1,5 +1,7 @@
 """Rows that occur more than once. A model that is scored on a copy has only to remember it."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from nnlab.compute.threads import parallel, pieces, using_threads
@@ -93,8 +95,7 @@ def _repeat_by_nature(parts: list[Array], copies: Array) -> bool:
 def _row_hashes(x: Array) -> Array:
     """64 bits a row: its bytes as words, each scrambled, then summed with random odd weights."""
     words = -(-x.shape[1] * x.itemsize // 8)
-    weights = np.random.default_rng(0).integers(2**64, size=words, dtype=np.uint64) | 1
-    hashes = np.empty(len(x), np.uint64)
+    weights, hashes = _odd_numbers(words), np.empty(len(x), np.uint64)
 
     def fill(piece: slice) -> None:
         rows = x[piece]
@@ -111,3 +112,8 @@ def _row_hashes(x: Array) -> Array:
     with using_threads():
         parallel(fill, pieces(len(x), 2**16 // words))  # small enough to stay in cache
     return hashes
+
+
+@lru_cache(4)
+def _odd_numbers(count: int) -> Array:
+    return np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64) | 1

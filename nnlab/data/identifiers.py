@@ -119,6 +119,8 @@ def counters(
     """Columns that count the rows, in any order and perhaps with gaps, whatever their names."""
     with np.errstate(invalid="ignore", over="ignore"):
         whole = np.flatnonzero(~(table.values[:5] % 1 > 0).any(axis=0))
+        if not len(whole):
+            return []
         rows = {row.tobytes(): row[whole] for row in table.values[:200]}
         first = np.sort([*rows.values()], axis=0)
         likely = (np.diff(first, axis=0) == 0).sum(axis=0) <= len(first) / 10

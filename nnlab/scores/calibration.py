@@ -26,7 +26,8 @@ class Calibration(Saved, tag="calibration"):
     bias: Array  # (classes,)
 
     def __call__(self, scores: Array) -> Array:
-        return np.exp(log_softmax(self.slope * scores.astype(np.float64) + self.bias))
+        # Column by column, so that sums over a few classes run along long stretches of memory.
+        return np.exp(log_softmax(self.slope * scores.astype(np.float64, order="F") + self.bias))
 
 
 def own_probabilities(classes: int) -> Calibration:

@@ -61,11 +61,11 @@ def roc_auc(scored: Scored) -> float:
     """The chance that a row of a class gets a higher probability of it than another row does."""
     p, areas = _probabilities(scored), []
     for label in range(p.shape[1]):
-        inside = scored.truth == label
-        if 0 < np.count_nonzero(inside) < len(p):
-            own, others = np.sort(p[inside, label]), np.sort(p[~inside, label])
-            below_and_tied = others.searchsorted(own, "left") + others.searchsorted(own, "right")
-            areas.append(below_and_tied.mean() / 2 / len(others))
+        own = np.sort(p[:, label].take(np.flatnonzero(scored.truth == label)))
+        if 0 < len(own) < len(p):
+            every = np.sort(p[:, label])
+            rank = (every.searchsorted(own, "left") + every.searchsorted(own, "right")).mean() / 2
+            areas.append((rank - len(own) / 2) / (len(p) - len(own)))  # Mann and Whitney's U
     return _mean_of_known(np.array(areas))
 
 

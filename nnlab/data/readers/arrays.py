@@ -1,12 +1,13 @@
 """NumPy arrays, lists and pandas objects, from Python or from NumPy's own files."""
 
 import io
-import zipfile
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from nnlab.compute.threads import parallel, pieces, using_threads
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.data.readers.hints import Hints
@@ -111,12 +112,19 @@ def _frame(frame: Any) -> Table:
 def read_numpy(content: bytes, hints: Hints) -> Objects:
     if not content.startswith(b"PK"):
         return {"": as_table(np.load(io.BytesIO(content)))}
-    check_size(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
-    objects: Objects = {}
-    with np.load(io.BytesIO(content)) as arrays:
-        for name in arrays:
-            try:
-                objects[name] = as_table(arrays[name])
-            except ValueError:
-                objects[name] = "not a plain array. Save it as numbers, or with .astype(str)"
+    with np.load(io.BytesIO(content)) as archive:
+        names, size = archive.files, sum(member.file_size for member in archive.zip.infolist())
+    check_size(size)
+    objects: Objects = dict.fromkeys(
+        names, "not a plain array. Save it as numbers, or with .astype(str)"
+    )
+
+    def read(some: slice) -> None:
+        with np.load(io.BytesIO(content)) as arrays:  # threads cannot share one
+            for name in names[some]:
+                with suppress(ValueError):
+                    objects[name] = as_table(arrays[name])
+
+    with using_threads():
+        parallel(read, pieces(len(names), len(names) // (4 if size > 2**20 else 1)))
     return objects
