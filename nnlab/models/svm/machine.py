@@ -36,7 +36,7 @@ class SupportVectorMachine(KernelMachine, tag="svm"):
     def outputs(self, x: Array) -> Array:
         vectors, groups, beta = self.points, self.groups, self.coefficients
         if isinstance(self.kernel, LinearKernel):
-            vectors, groups, beta = self._collapsed()
+            vectors, groups, beta = self.collapsed()
 
         def kernel_with(rows: slice) -> Callable[[slice], Array]:
             points = self.as_points(x[rows])
@@ -46,7 +46,7 @@ class SupportVectorMachine(KernelMachine, tag="svm"):
         [f] = decision_values(kernel_with, len(x), groups, beta, self.bias[None], self.classes)
         return self.target_scale.undo(f) if self.target_scale else f
 
-    def _collapsed(self) -> tuple[Points, Array, Array]:
+    def collapsed(self) -> tuple[Points, Array, Array]:
         """With the linear kernel, each group's vectors add up to one for each coefficient."""
         present, width = np.unique(self.groups), self.coefficients.shape[1]
         if len(present) * width >= len(self.groups):

@@ -156,7 +156,12 @@ class CostPath:
         return np.flatnonzero(np.atleast_2d(used).any(axis=0))
 
     def _held_out_answers(self, matrix: KernelMatrix) -> list[Answers]:
-        held_out, support = self.cache.position[self.split.held_out], self._support(slice(None))
+        held_out = self.cache.position[self.split.held_out]
+        if not len(held_out):  # the work below would be a tenth of a small fit
+            return [Answers(self.cache.y[:0], np.empty((0, self.classes), np.float32))] * len(
+                self.costs
+            )
+        support = self._support(slice(None))
         beta = self.coefficients[:, support].transpose(1, 0, 2)
 
         def kernel_with(rows: slice) -> Callable[[slice], Array]:
