@@ -12,6 +12,7 @@ import click
 
 from nnlab.cli.completion import completion
 from nnlab.cli.data import data
+from nnlab.cli.export import export
 from nnlab.cli.init import init
 from nnlab.cli.predict import evaluate, predict
 from nnlab.cli.results import compare, list_command, report
@@ -31,6 +32,7 @@ COMMANDS = (
     list_command,
     compare,
     report,
+    export,
     data,
     schema,
     completion,

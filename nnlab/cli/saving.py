@@ -9,6 +9,7 @@ from nnlab.core.errors import InputError
 from nnlab.storage.folder import write_atomically
 
 PAGE = re.compile(r"\s*<!doctype html>.*content=\"default-src 'none'; img-src data:;", re.DOTALL)
+EXPORT = re.compile("\x08.\x12\x05nnlab", re.DOTALL)  # ONNX's first fields: version and producer
 PREDICTION = re.compile(r"prediction(\..+)?")
 BESIDE_PREDICTION = re.compile(r"file|(probability|score|decision) .+")
 
@@ -16,6 +17,14 @@ BESIDE_PREDICTION = re.compile(r"file|(probability|score|decision) .+")
 def check_page_place(path: Path) -> None:
     if (start := _start(path)) and not PAGE.match(start):
         raise _refusal(path, "a report of nnlab's")
+
+
+def check_export_place(path: Path, weights: Path | None = None) -> None:
+    """A file of `weights` is known by the exported model beside it."""
+    if (start := _start(path)) and not EXPORT.match(start):
+        raise _refusal(path, "a model that nnlab exported")
+    if weights and _start(weights) and not start:
+        raise _refusal(weights, "part of a model that nnlab exported")
 
 
 def check_predictions_place(path: Path, kept: Iterable[str], data: Iterable[object]) -> None:
@@ -31,12 +40,12 @@ def check_predictions_place(path: Path, kept: Iterable[str], data: Iterable[obje
         raise _refusal(path, "a file of such predictions")
 
 
-def save(path: Path, text: str) -> None:
+def save(path: Path, content: str | bytes) -> None:
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-        path.write_text(text, "utf-8")
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path.resolve(), text)
+        write_atomically(path.resolve(), content)
 
 
 def _start(path: Path) -> str:

@@ -1,0 +1,97 @@
+"""A graph's inputs, and the way from them to rows like `Rows.x`.
+
+Images and tables of numbers come as one matrix, `x`. Any other table comes column by column.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnlab.core.dataset import Column, Layout
+from nnlab.data.cells import as_number
+from nnlab.data.columns import inputs_of
+from nnlab.data.dates import DAY, calendar_levels
+from nnlab.data.levels import matching
+from nnlab.export.graph import ROWS, Graph, Tensor, look_up, stack
+
+OUTPUTS = ("prediction", "probabilities")
+DAYS_IN_400_YEARS = 146_097  # after which the calendar repeats
+
+
+class Input(NamedTuple):
+    tensor: Tensor
+    description: dict[str, Any]  # for the file's metadata
+
+
+def declared(graph: Graph, layout: Layout) -> tuple[list[Input], Tensor]:
+    """The inputs, and the rows that they make."""
+    columns = inputs_of(layout)
+    if all(column.role == "number" for column in columns):
+        return _matrix(graph, layout)
+    inputs, taken = [], {*OUTPUTS, *(column.name for column in columns)}
+    for column in columns:
+        name = column.name
+        if name in OUTPUTS:  # inputs and outputs cannot share a name
+            while name in taken:
+                name += "_"
+        tensor = graph.input(name, object if column.role == "category" else np.float64, [ROWS])
+        inputs.append(Input(tensor, _description(column)))
+    pairs = [(column, given.tensor) for column, given in zip(columns, inputs, strict=True)]
+    values = [
+        _level_numbers(x, column.levels) if column.role == "category" else x for column, x in pairs
+    ]
+    values += [_calendar(x, part) for column, x in pairs for part in column.calendar]
+    return inputs, stack(values, axis=1)
+
+
+def _matrix(graph: Graph, layout: Layout) -> tuple[list[Input], Tensor]:
+    x = graph.input("x", np.float32, [ROWS, layout.width])
+    if not layout.image:
+        return [Input(x, {"kind": "numbers", "columns": layout.columns})], x.astype(np.float64)
+    axes = list(zip(["channel", "line", "column"], layout.image, strict=True))
+    rows = x
+    if layout.look and layout.look.channels_last:  # as the training file had them
+        axes = [*axes[1:], axes[0]]
+        rows = x.reshape(*(length for _, length in axes)).transpose(0, 3, 1, 2).flat()
+    names, shape = zip(*axes, strict=True)
+    description = {"kind": "pixels", "axes": names, "shape": shape, "range": layout.pixel_range}
+    return [Input(x, description)], rows
+
+
+def _description(column: Column) -> dict[str, Any]:
+    details = {"levels": column.levels, "unit": "hours" if column.clock else column.unit}
+    return {"kind": column.role, "column": column.name} | {k: v for k, v in details.items() if v}
+
+
+def _level_numbers(words: Tensor, levels: tuple[str, ...]) -> Tensor:
+    """NaN for a word that is no level."""
+    spellings = list(dict.fromkeys(word for level in levels for word in _spellings(level)))
+    pairs = zip(spellings, matching(spellings, levels), strict=True)
+    known = {word: number for word, number in pairs if number is not None}
+    numbers = words.op(
+        "LabelEncoder",
+        domain="ai.onnx.ml",
+        keys_strings=list(known),
+        values_int64s=list(known.values()),
+        default_int64=len(levels),
+    )
+    return look_up(np.append(np.arange(len(levels)), np.nan), numbers)
+
+
+def _spellings(level: str) -> Iterator[str]:
+    """What another reader may make of it, as pandas does True of TRUE, and 2.0 of 2."""
+    yield from (level, level.lower(), level.upper(), level.title())
+    if (number := as_number(level)) is not None and np.isfinite(number):
+        yield from (repr(number), repr(number).removesuffix(".0"))
+
+
+def _calendar(days: Tensor, part: str) -> Tensor:
+    """`calendar_levels`, looked up by the hour of the day, or by the day of the week or cycle."""
+    seconds, period = {"hour": (3600, 24), "weekday": (DAY, 7), "month": (DAY, DAYS_IN_400_YEARS)}[
+        part
+    ]
+    table = calendar_levels(np.arange(period) * seconds / DAY, part).astype(np.int8)
+    missing = days.op("IsNaN")
+    moment = (days.replaced(missing, 0) * DAY).op("Round").astype(np.int64) % (period * seconds)
+    return look_up(table, moment / seconds).astype(np.float64).replaced(missing, np.nan)
