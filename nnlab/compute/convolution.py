@@ -44,13 +44,17 @@ class ByWinograd:
         most = min(PIECE // len(self.pixels), max((n + 1) // 2, 8))
         self.parts = pieces(n, max(most, -(-n // MOST_PIECES)))
         y = self.buffers["y"](pooled_shape((n, height, width, outputs), 1 + self.pooled), dtype)
-        self.argmax = self.buffers["argmax"](_padded(y if self.pooled else y[:0]), dtype)
+        self.argmax = self.buffers["argmax"](
+            _padded(y if self.pooled and training else y[:0]), dtype
+        )
 
         def convolve(part: slice) -> None:
             V = room_for_tiles(scratch["V"], inputs, dtype)
             M = room_for_tiles(scratch["M"], outputs, dtype)
             source, target = _staged(x[part], "x"), _stage(y[part], "y")
-            _convolve(source, self.pixels, self.U, inputs, V, M, target, self.argmax[part])
+            _convolve(
+                source, self.pixels, self.U, inputs, V, M, self.pooled, target, self.argmax[part]
+            )
             _unstage(target, y[part])
 
         parallel(convolve, self.parts)
@@ -87,14 +91,22 @@ class ByWinograd:
 
 @compiled
 def _convolve(
-    x: Array, pixels: Array, U: Array, inputs: int, V: Array, M: Array, y: Array, argmax: Array
+    x: Array,
+    pixels: Array,
+    U: Array,
+    inputs: int,
+    V: Array,
+    M: Array,
+    pooled: bool,
+    y: Array,
+    argmax: Array,
 ) -> None:
     tiles = len(x) * len(pixels)
     for start in range(0, tiles, GROUP):
         stop = min(start + GROUP, tiles)
         winograd.transform_inputs(x, pixels, start, stop, V)
         planes.multiply(V, U, stop - start, inputs, M)
-        if len(argmax):
+        if pooled:
             winograd.pooled_outputs(M, pixels, start, stop, y, argmax)
         else:
             winograd.outputs(M, pixels, start, stop, y)

@@ -15,9 +15,9 @@ from nnlab.compute.simd import LANES, REGISTERS, lane, prefetch, stack, vectors,
 from nnlab.core.arrays import Array
 
 GROUP = 64  # the most tiles at a time, so that they stay in cache
-# Steps, in vectors. An odd one keeps the planes out of each other's cache sets.
-TILE, PLANE = 1, GROUP + 1
-BLOCK = 37 * PLANE
+# Steps, in vectors. Being odd, they keep the planes and blocks out of each other's cache sets.
+PLANE = GROUP + 1
+BLOCK = 36 * PLANE + 1
 SUMS = min(REGISTERS // 2, 8)  # running sums: enough to keep the multipliers busy
 
 
@@ -26,20 +26,21 @@ def room_for_tiles(buffer: Buffer, channels: int, dtype: DTypeLike) -> Array:
 
 
 def room_for_weights(buffer: Buffer, inputs: int, outputs: int, dtype: DTypeLike) -> Array:
+    """Its depth is a multiple of SUMS, and one more to make it odd."""
     return buffer((36, -(-outputs // LANES), SUMS * -(-inputs // SUMS) + 1, LANES), dtype)
 
 
 @compiled
 def multiply(V: Array, U: Array, tiles: int, inputs: int, M: Array) -> None:
-    """M = V U in each plane."""
+    """M = V U in each plane. It takes SUMS tiles at once, so it may fill a few spare rows too."""
     v, u, m, sums = vectors(V), vectors(U), vectors(M), stack(V, SUMS, LANES)
     _, blocks, depth, _ = U.shape
     for plane in range(36):
         for block in range(blocks):
             weights = (plane * blocks + block) * depth
-            ahead = (weights + depth) * LANES
+            ahead = (weights + depth) * LANES  # the next block's, fetched a little at a time
             for tile in range(0, tiles, SUMS):
-                place = plane * PLANE + tile * TILE
+                place = plane * PLANE + tile
                 for i in range(SUMS):
                     sums[i] = zeros(V, LANES)
                 for first in range(0, inputs, LANES):
@@ -50,9 +51,9 @@ def multiply(V: Array, U: Array, tiles: int, inputs: int, M: Array) -> None:
                     for c in range(min(LANES, inputs - first)):
                         row = u[weights + first + c]
                         for i in range(SUMS):
-                            sums[i] += lane(v, start + i * TILE, c) * row
+                            sums[i] += lane(v, start + i, c) * row
                 for i in range(SUMS):
-                    m[block * BLOCK + place + i * TILE] = sums[i]
+                    m[block * BLOCK + place + i] = sums[i]
 
 
 @compiled
@@ -69,8 +70,8 @@ def correlate(V: Array, dM: Array, tiles: int, add: bool, dU: Array) -> None:
                     prefetch(dU, (weights + c + i + 16) * LANES)
                 start = c // LANES * BLOCK + plane * PLANE
                 for tile in range(tiles):
-                    row = dm[block * BLOCK + plane * PLANE + tile * TILE]
+                    row = dm[block * BLOCK + plane * PLANE + tile]
                     for i in range(SUMS):
-                        sums[i] += lane(v, start + tile * TILE, c % LANES + i) * row
+                        sums[i] += lane(v, start + tile, c % LANES + i) * row
                 for i in range(SUMS):
                     du[weights + c + i] = sums[i]

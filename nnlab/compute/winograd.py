@@ -11,13 +11,14 @@ from functools import lru_cache
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.planes import BLOCK, PLANE, TILE
+from nnlab.compute.planes import BLOCK, PLANE
 from nnlab.compute.sandwich import sandwich
 from nnlab.compute.simd import (
     LANES,
     if_greater,
     larger,
     load,
+    prefetch,
     stack,
     store,
     vectors,
@@ -89,11 +90,12 @@ def transform_inputs(x: Array, pixels: Array, start: int, stop: int, V: Array) -
         image, place = divmod(start + tile, len(pixels))
         source, own = vectors(x[image]), pixels[place]
         for block in range(blocks):
+            _prefetch_ahead(x, image, place, block, 16)
             for i in range(6):
                 for j in range(6):
                     pixel = own[i, j]
                     X[6 * i + j] = source[pixel * blocks + block] if pixel >= 0 else zeros(x, LANES)
-            by_B_T((X, 0, 1), (v, block * BLOCK + tile * TILE, PLANE))
+            by_B_T((X, 0, 1), (v, block * BLOCK + tile, PLANE))
 
 
 @compiled
@@ -105,7 +107,8 @@ def input_gradient(dV: Array, pixels: Array, start: int, stop: int, dx: Array) -
         target, own = vectors(dx[image]), pixels[place]
         tile_above, tile_to_left = own[0, 1] >= 0, own[1, 0] >= 0
         for block in range(blocks):
-            by_B((dv, block * BLOCK + tile * TILE, PLANE), (dX, 0, 1))
+            _prefetch_ahead(dx, image, place, block, 16)
+            by_B((dv, block * BLOCK + tile, PLANE), (dX, 0, 1))
             for i in range(6):
                 for j in range(6):
                     if own[i, j] >= 0:
@@ -123,7 +126,8 @@ def outputs(M: Array, pixels: Array, start: int, stop: int, y: Array) -> None:
         image, place = divmod(start + tile, len(pixels))
         target, own = vectors(y[image]), pixels[place]
         for block in range(blocks):
-            by_A_T((m, block * BLOCK + tile * TILE, PLANE), (Y, 0, 1))
+            _prefetch_ahead(y, image, place, block, 16)
+            by_A_T((m, block * BLOCK + tile, PLANE), (Y, 0, 1))
             for i in range(4):
                 for j in range(4):
                     pixel = own[i + 1, j + 1]
@@ -139,25 +143,28 @@ def transform_gradient(dy: Array, pixels: Array, start: int, stop: int, dM: Arra
         image, place = divmod(start + tile, len(pixels))
         source, own = vectors(dy[image]), pixels[place]
         for block in range(blocks):
+            _prefetch_ahead(dy, image, place, block, 16)
             for i in range(4):
                 for j in range(4):
                     pixel = own[i + 1, j + 1]
                     dY[4 * i + j] = (
                         source[pixel * blocks + block] if pixel >= 0 else zeros(dy, LANES)
                     )
-            by_A((dY, 0, 1), (dm, block * BLOCK + tile * TILE, PLANE))
+            by_A((dY, 0, 1), (dm, block * BLOCK + tile, PLANE))
 
 
 @compiled
 def pooled_outputs(M: Array, pixels: Array, start: int, stop: int, y: Array, argmax: Array) -> None:
-    """`outputs`, max-pooled in 2 × 2 windows. `argmax` says which of the four was the largest."""
+    """`outputs`, max-pooled in 2 × 2 windows. `argmax`, unless empty, says which pixel won."""
     m, Y, blocks, width = vectors(M), stack(y, 16, LANES), len(M), y.shape[2]
     for tile in range(stop - start):
         image, place = divmod(start + tile, len(pixels))
         target, winners, own = vectors(y[image]), vectors(argmax[image]), pixels[place]
         corner = _pooled_corner(place, width)
         for block in range(blocks):
-            by_A_T((m, block * BLOCK + tile * TILE, PLANE), (Y, 0, 1))
+            _prefetch_ahead(y, image, place, block, 4)
+            _prefetch_ahead(argmax, image, place, block, 4)
+            by_A_T((m, block * BLOCK + tile, PLANE), (Y, 0, 1))
             for window in range(4):
                 top, left = window & 2, 2 * (window & 1)
                 if own[top + 1, left + 1] >= 0:
@@ -168,7 +175,9 @@ def pooled_outputs(M: Array, pixels: Array, start: int, stop: int, y: Array, arg
                             winner = if_greater((Y[4 * i + j], largest, k, winner))
                             largest = larger((Y[4 * i + j], largest))
                     here = (corner + (top * width + left) // 2) * blocks + block
-                    target[here], winners[here] = largest, winner
+                    target[here] = largest
+                    if len(argmax):
+                        winners[here] = winner
 
 
 @compiled
@@ -182,6 +191,8 @@ def transform_pooled_gradient(
         source, winners, own = vectors(dy[image]), vectors(argmax[image]), pixels[place]
         corner = _pooled_corner(place, width)
         for block in range(blocks):
+            _prefetch_ahead(dy, image, place, block, 4)
+            _prefetch_ahead(argmax, image, place, block, 4)
             for window in range(4):
                 top, left = window & 2, 2 * (window & 1)
                 value = winner = zeros(dy, LANES)
@@ -190,7 +201,7 @@ def transform_pooled_gradient(
                     value, winner = source[here], winners[here]
                 for k in range(4):
                     dY[4 * (top + (k >> 1)) + left + (k & 1)] = where_equal((winner, k, value))
-            by_A((dY, 0, 1), (dm, block * BLOCK + tile * TILE, PLANE))
+            by_A((dY, 0, 1), (dm, block * BLOCK + tile, PLANE))
 
 
 @compiled
@@ -198,3 +209,15 @@ def _pooled_corner(tile: int, pooled_width: int) -> int:
     """The number of the pixel that a tile's first window becomes."""
     down, across = divmod(tile, (pooled_width + 1) // 2)
     return 2 * (down * pooled_width + across)
+
+
+@compiled
+def _prefetch_ahead(images: Array, image: int, tile: int, block: int, area: int) -> None:
+    """Start to fetch as much as one block of a tile of this area holds, some tiles further on.
+
+    Tiles go through an image in too many short runs for the processor to foresee.
+    """
+    _, height, width, channels = images.shape
+    first = (image * height * width + (tile + 8) * area) * channels + block * area * LANES
+    for k in range(area):
+        prefetch(images, first + k * LANES)

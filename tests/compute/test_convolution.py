@@ -19,7 +19,7 @@ def windows(images):
 def plainly(x, W, dy, window):
     """The pooled convolution y, dx and dW."""
     # n is the image; i, j the pixel; a, b the place in its window; c, d the channels in and out.
-    z = np.einsum("nijcab,abcd->nijd", windows(x), W, optimize=True)
+    z = np.einsum("nijcab,abcd->nijd", windows(x), W)
     argmax = np.empty(dy.shape, np.int32)
     y = max_pool(z, window, np.empty_like(dy), argmax)
     dz = max_unpool(dy, window, argmax, np.empty(z.shape))

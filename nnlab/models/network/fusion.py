@@ -10,10 +10,11 @@ from nnlab.compute.channels import Curve, linear_map, times_derivative
 from nnlab.compute.convolution import ByWinograd
 from nnlab.compute.elementwise import standard_normal
 from nnlab.compute.jit import compiled
+from nnlab.compute.pooling import pooled_shape
 from nnlab.core.arrays import Array
 from nnlab.models.network.activations import Gelu, Relu
 from nnlab.models.network.convolution import Convolution, MaxPool
-from nnlab.models.network.layers import Layer, Random, Sequential
+from nnlab.models.network.layers import Layer, Random, Sequential, Shape
 from nnlab.models.network.normalisation import BatchNorm
 
 
@@ -52,6 +53,9 @@ class PooledConvolution(Layer):
 
     def backward(self, dy: Array) -> Array:
         return self.method.gradients(dy, dW=self.convolution.gradient["W"])
+
+    def output_shape(self, shape: Shape) -> Shape:
+        return pooled_shape(self.convolution.output_shape(shape), 2)
 
 
 class NormalisedActivation(Layer):
