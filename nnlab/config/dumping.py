@@ -2,11 +2,13 @@
 
 import io
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from nnlab.config.base import Settings
+from nnlab.config.moving import whereabouts
 from nnlab.config.schema import Config
 
 
@@ -15,8 +17,14 @@ def to_plain(config: Config) -> dict[str, Any]:
     return dict(plain(config))
 
 
-def to_yaml(config: Config) -> str:
-    tree = _Dumper(io.StringIO(), sort_keys=False).represent_data(to_plain(config))
+def to_yaml(config: Config, folder: Path | None = None) -> str:
+    """Given the `folder` that it is saved in, it still finds data that has moved with that."""
+    settings = to_plain(config)
+    return _serialized(settings) + (whereabouts(settings, folder) if folder else "")
+
+
+def _serialized(settings: dict[str, Any]) -> str:
+    tree = _Dumper(io.StringIO(), sort_keys=False).represent_data(settings)
     # libyaml saves a sixth of a small run, but may be absent, and takes only valid Unicode.
     with suppress(AttributeError, UnicodeError):
         return str(yaml.serialize(tree, Dumper=yaml.CSafeDumper, allow_unicode=True))

@@ -12,6 +12,7 @@ from nnlab.config.checking import validated, without_idle_keys
 from nnlab.config.data import PARTS
 from nnlab.config.keys import ROOT, resolve, with_key
 from nnlab.config.kinds import keys_in, keys_of
+from nnlab.config.moving import relocated
 from nnlab.config.schema import Config
 from nnlab.config.tidying import tidy
 from nnlab.config.yaml_text import MAX_BYTES, mistake, place_of, placed, read_yaml
@@ -95,7 +96,7 @@ def _read(path: Path) -> dict[str, Any]:
         )
     try:
         with path.open("rb") as file:
-            tree = read_yaml(file.read(MAX_BYTES + 1), str(path))
+            tree = read_yaml(content := file.read(MAX_BYTES + 1), str(path))
     except OSError as error:
         raise InputError(
             f"{path}: cannot read this config ({error.strerror}). "
@@ -103,7 +104,7 @@ def _read(path: Path) -> dict[str, Any]:
         ) from None
     if not isinstance(tree, dict):
         raise InputError(f"{path}: holds no `key: value` lines. {_SMALLEST}")
-    return tree
+    return dict(relocated(tree, content, path.parent))
 
 
 def _read_override(override: str) -> tuple[str, Any]:

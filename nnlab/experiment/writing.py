@@ -32,7 +32,7 @@ def write_run(folder: Path, record: RunRecord) -> None:
     dataset = record.dataset
     mistakes, new = _surest_mistakes(record), dataset.new_test_rows
     write_arrays(folder / "model.npz", record.model)
-    write_atomically(folder / "config.yaml", to_yaml(record.config))
+    write_atomically(folder / "config.yaml", to_yaml(record.config, folder))
     if dataset.test is not None and record.test is not None:
         predictions = predictions_csv(
             dataset.test, record.test.y, dataset.layout, dataset.source_unit
