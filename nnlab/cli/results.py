@@ -1,10 +1,11 @@
 """`nnlab list`, `compare` and `report`: looking at runs."""
 
+import os
 from pathlib import Path
 
 import click
 
-from nnlab.cli.references import complete_run, results_option, run_argument
+from nnlab.cli.references import complete_run, results_option
 from nnlab.cli.saving import check_page_place, save
 from nnlab.cli.terminal import progress_bars, show, show_json
 from nnlab.reports import listing
@@ -43,7 +44,7 @@ def list_command(sort: str, as_csv: bool, as_json: bool, results: Path) -> None:
 def compare(runs: tuple[str, ...], results: Path) -> None:
     """Compare runs' settings and scores.
 
-    Each run is tested against the first, to see whether their difference is more than chance.
+    Every pair is tested, to see whether its difference is more than chance.
     RUN is a run's folder, `latest`, or the start of a run's name.
     """
     if len(runs) < 2:
@@ -56,25 +57,37 @@ def compare(runs: tuple[str, ...], results: Path) -> None:
 
 
 @click.command()
-@run_argument
+@click.argument("runs", nargs=-1, required=True, metavar="RUN...", shell_complete=complete_run)
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write this file, instead of report.html in the run's folder.",
+    help="Write the page to this file.",
+)
+@click.option(
+    "--figures",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also write each figure here as PDF, SVG and PNG, and each table as CSV and LaTeX.",
 )
 @results_option
-def report(run: str, out: Path | None, results: Path) -> None:
-    """Make a run's HTML report, with plots.
+def report(runs: tuple[str, ...], out: Path | None, figures: Path | None, results: Path) -> None:
+    """Make an HTML page of a run, or of several side by side.
 
-    It is one file that opens offline. RUN is a run's folder, `latest`, or the start of a run's
-    name.
+    It is one file that opens offline: report.html in the run's folder or, for several runs,
+    comparison.html beside the first. RUN is a run's folder, `latest`, or the start of a run's name.
     """
     with progress_bars(quiet=False):
-        folder = find_run(run, results, finished=True)
-    from nnlab.reports.page import html_report
+        folders = [find_run(run, results, finished=True) for run in runs]
+        if out is None and len(folders) == 1:
+            out = folders[0] / "report.html"
+        else:
+            out = out or Path(os.path.normpath(folders[0] / os.pardir), "comparison.html")
+            check_page_place(out)
+        from nnlab.experiment.pages import page_of
+        from nnlab.reports.files import save_figures
+        from nnlab.reports.html import page_html
 
-    if out:
-        check_page_place(out)
-    out = out or folder / "report.html"
-    save(out, html_report(folder))
+        page = page_of(folders)
+    if figures:
+        click.echo(f"Wrote {len(save_figures(page, figures))} files in {figures}.", err=True)
+    save(out, page_html(page))
     click.echo(out)

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from nnlab.core.progress import Progress, progress_log, silent
-from nnlab.reports import sections, summary
+from nnlab.reports import search, sections, summary
 from nnlab.reports.tables import TextTable, cell_text
 from nnlab.storage.folder import read_report
 
@@ -110,12 +110,16 @@ def show_run(folder: Path, as_json: bool) -> None:
         show_json({"run": str(folder), **report})
         return
     show(
-        sections.leaderboard(report, limit=10),
+        None if "auto" in report else search.leaderboard(report, limit=10),
+        search.families_table(report),
+        search.blend_table(report),
+        sections.importance_table(report.get("importance", []), limit=10),
         "\n".join(f"Hint: {cell_text(hint)}" for hint in sections.hints(report)),
         f"{click.style(sections.title(report), bold=True)}\n{sections.subtitle(report)}",
         summary.run_scores_table(report),
         click.style(headline, bold=True) if (headline := summary.headline(report)) else None,
         None if report["data"]["image"] else sections.weights_table(report, limit=20),
         "\n".join(map(cell_text, report["notes"])),
+        "\n".join(search.auto_sentences(report, folder)),
         f"Report: {folder / 'report.md'}",
     )

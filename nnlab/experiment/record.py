@@ -1,5 +1,6 @@
 """Everything that a finished run has to write down."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -33,3 +34,4 @@ class RunRecord:
     first_layer: Array | None  # networks on pixels: (units, channels, height, width)
     notes: list[str]  # sentences for the report
     extra: dict[str, Any] = field(default_factory=dict)  # more keys for report.json
+    validation_history: Sequence[dict[str, float]] = ()  # if refitted: that of the last split

@@ -1,8 +1,9 @@
 """A finished run, opened for use."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ import nnlab.experiment.blend  # noqa: F401  (a file can name it)
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress, silent
+from nnlab.core.saved import Saved, from_arrays
 from nnlab.core.shell import quoted
 from nnlab.data.new_rows import read_labelled, read_new_rows
 from nnlab.experiment.predictor import Predicted, Predictor
@@ -18,9 +20,14 @@ from nnlab.scores.metrics import Scores
 from nnlab.storage.folder import read_report
 from nnlab.storage.model_file import read_model
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from nnlab.reports.blocks import Page
+
 
 class Run:
-    """A run's folder (`path`), its figures (`report`) and its model.
+    """A run's folder (`path`), its scores (`report`) and its model.
 
     Inputs are raw data: an array, a data frame, a file, the name of a set, or pictures.
     The run applies its own scaling and features. There is one result for each row, and a row of a
@@ -33,6 +40,37 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With the model as plain arrays, so that it predicts where its folder is not."""
+        return {"path": str(self.path), "report": self.report, "model": self.predictor.to_arrays()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.path, self.report = Path(state["path"]), state["report"]
+        vars(self)["predictor"] = from_arrays(state["model"], Saved.kinds)
+
+    def _repr_html_(self) -> str | None:
+        from nnlab.reports.html import page_html
+
+        return page_html(self._page, in_notebook=True) if self.path.exists() else None
+
+    @cached_property
+    def _page(self) -> "Page":
+        from nnlab.experiment.pages import page_of
+
+        return page_of([self.path])
+
+    def figures(self) -> "Mapping[str, Figure]":
+        """The report's plots as new Matplotlib figures, by the names that their files get."""
+        from nnlab.reports.files import page_figures
+
+        return page_figures(self._page)
+
+    def save_figures(self, folder: Path | str) -> list[Path]:
+        """Write each figure as PDF, SVG and PNG, and each table as CSV and LaTeX."""
+        from nnlab.reports.files import save_figures
+
+        return save_figures(self._page, Path(folder).expanduser())
 
     @cached_property
     def predictor(self) -> Predictor:

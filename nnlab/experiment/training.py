@@ -124,7 +124,8 @@ def conclude(
     seconds: dict[str, float] = {}
     with timed(seconds, "refit"):
         prepared, fit = bench.final_fit(config, outcome.best_epoch, progress)
-    return _test(config, dataset, outcome, bench, prepared, fit, seconds)
+    record = _test(config, dataset, outcome, bench, prepared, fit, seconds)
+    return replace(record, validation_history=outcome.history)
 
 
 def _test(

@@ -57,6 +57,7 @@ class Outcome:
     checkpoint: Any = None  # after `until_epoch`: pass it back to continue
     predictors: tuple[Predictor, ...] = ()  # on request, the model of each split
     kept: Any = None  # from `validate_and_keep`
+    history: Sequence[dict[str, float]] = ()  # by epoch, on the last split
 
 
 def training_set(dataset: Dataset, config: Config) -> TrainingSet:
@@ -105,7 +106,8 @@ class Workbench:
     ) -> list[Outcome]:
         """A group's outcomes, failures included."""
         return or_failures(
-            lambda: self.assess(configs, progress, until_epoch, checkpoint)[0], len(configs)
+            lambda: self.assess(configs, progress, until_epoch, checkpoint, curves=True)[0],
+            len(configs),
         )
 
     def assess(
@@ -125,7 +127,8 @@ class Workbench:
             for number, split in enumerate(splits):
                 stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
                 paused = checkpoint and checkpoint[number]
-                session = self._kept(Session(stage, progress, until_epoch, paused, curves))
+                watched = curves and number + 1 == len(splits)
+                session = self._kept(Session(stage, progress, until_epoch, paused, watched))
                 prepared = self._prepare(configs[0], split, number)
                 fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
                 by_split.append(
@@ -142,6 +145,7 @@ class Workbench:
                 converged=all(each.converged for each in folds),
                 checkpoint=[each.checkpoint for each in folds] if until_epoch else None,
                 predictors=sum((each.predictors for each in folds), ()),
+                history=folds[-1].history,
             )
             for folds in zip(*by_split, strict=True)
         ]
@@ -201,6 +205,7 @@ def _outcome(config: Config, prepared: Prepared, fit: Fit, session: Session, kee
         converged=fit.facts.get("converged", True),
         checkpoint=fit.checkpoint if session.until_epoch else None,
         predictors=(prepared.predictor(fit.model(), config),) if keep else (),
+        history=fit.history,
     )
 
 

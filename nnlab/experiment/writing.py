@@ -4,6 +4,7 @@ import json
 import platform
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,20 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset
 from nnlab.core.version import VERSION
 from nnlab.experiment.record import RunRecord
+from nnlab.experiment.sample import write_sample
 from nnlab.reports.markdown import markdown_report
 from nnlab.scores.details import baseline_scores, detailed_scores, headline, output_names
 from nnlab.scores.metrics import score
 from nnlab.scores.scored import Scored
 from nnlab.storage.archives import write_arrays
 from nnlab.storage.csv_text import csv_text
-from nnlab.storage.folder import FORMAT, Report, write_atomically
+from nnlab.storage.folder import (
+    FORMAT,
+    HISTORY_FILE,
+    VALIDATION_HISTORY_FILE,
+    Report,
+    write_atomically,
+)
 from nnlab.storage.predictions import predictions_csv
 
 MISTAKES_KEPT = 24
@@ -40,6 +48,9 @@ def write_run(folder: Path, record: RunRecord) -> None:
         write_atomically(folder / "predictions.csv", predictions)
     if record.history:
         write_history(folder, record.history)
+    if record.validation_history:
+        write_history(folder, record.validation_history, VALIDATION_HISTORY_FILE)
+    write_sample(folder, record)
     if pictures := _pictures(record, mistakes):
         write_arrays(folder / "pictures.npz", pictures)
     if outputs := _outputs(record, new):
@@ -49,10 +60,12 @@ def write_run(folder: Path, record: RunRecord) -> None:
     write_atomically(folder / "report.json", json.dumps(report, indent=2) + "\n")
 
 
-def write_history(folder: Path, history: list[dict[str, float]]) -> None:
+def write_history(
+    folder: Path, history: Sequence[dict[str, float]], name: str = HISTORY_FILE
+) -> None:
     keys = list({key: None for epoch in history for key in epoch})
     epochs = ([epoch.get(key) for key in keys] for epoch in history)
-    write_atomically(folder / "history.csv", csv_text(keys, epochs))
+    write_atomically(folder / name, csv_text(keys, epochs))
 
 
 def _report(record: RunRecord, mistakes: Array, new: Array) -> Report:

@@ -20,6 +20,7 @@ class Summary(NamedTuple):
     validation: float | None = None
     test: float | None = None
     seconds: float | None = None
+    name: str | None = None  # of its config
 
 
 def summaries(results: Path, *, by_validation: bool = False) -> list[Summary]:
@@ -42,11 +43,12 @@ def summary(entry: RunFolder) -> Summary:
         entry.status,
         when,
         report["data"]["name"],
-        model + (" sweep" if "sweep" in report else ""),
+        model + (" auto" if "auto" in report else " sweep" if "sweep" in report else ""),
         metric,
         report["validation"] and report["validation"][metric],
         test and test[metric],
         sum(report["seconds"].values()),
+        report["config"].get("name"),
     )
 
 

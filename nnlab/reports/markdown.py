@@ -1,6 +1,6 @@
 """report.md: the report for a person, in plain text."""
 
-from nnlab.reports import sections, summary
+from nnlab.reports import search, sections, summary
 from nnlab.reports.tables import TextTable, markdown_text
 from nnlab.storage.folder import Report
 
@@ -11,7 +11,11 @@ def markdown_report(report: Report) -> str:
         markdown_text(sections.subtitle(report)),
         markdown_text(summary.headline(report) or ""),
         *_table(summary.run_scores_table(report)),
-        *_table(sections.leaderboard(report, limit=50)),
+        *_bullets("Search", search.auto_sentences(report)),
+        *_table(search.families_table(report)),
+        *_table(search.blend_table(report)),
+        *_table(search.leaderboard(report, limit=50)),
+        *_table(sections.importance_table(report.get("importance", []), limit=50)),
         *_bullets("Hints", sections.hints(report)),
         *_table(sections.weights_table(report, limit=200)),
         *_table(sections.breakdown_table(report["test"]), " (test set)"),

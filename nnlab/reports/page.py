@@ -1,72 +1,93 @@
-"""report.html: one page with everything in it, made from a run's folder alone."""
+"""The page of one run, made from its folder alone."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import jinja2
 import numpy as np
 
-from nnlab.reports import plots, sections, summary
-from nnlab.reports.tables import TextTable, cell_text, numeric_columns, setting_text
+from nnlab.reports import fit_plots, plots, search, sections, summary
+from nnlab.reports.blocks import (
+    Block,
+    Card,
+    Charted,
+    Gallery,
+    Heading,
+    HeatMap,
+    Page,
+    Verbatim,
+    bullets,
+    charted,
+    eight_bit,
+    tabled,
+)
+from nnlab.reports.charts import Chart
+from nnlab.reports.histories import curves_note, learning_curves
+from nnlab.reports.search_plots import search_blocks
+from nnlab.reports.views import Views
 from nnlab.scores.metrics import hits_and_alarms
-from nnlab.scores.registry import METRICS
 from nnlab.storage.archives import read_arrays
 from nnlab.storage.folder import Report, read_report
-from nnlab.storage.predictions import read_columns, read_predictions
+from nnlab.storage.predictions import read_predictions
 
-CURVES = {
-    "loss": "Loss",
-    **{key: metric.title for key, metric in METRICS.items()},
-    "learning_rate": "Learning rate",
-}
-MOST_TARGETS_PLOTTED = 8
 MOST_CLASSES_PLOTTED = 10
-MOST_VALUES_IN_HEAT_MAP = 25
+MOST_ROWS = 1000  # of a table
 
 
-class Picture(NamedTuple):
-    source: str
-    caption: str
-
-
-class HeatMap(NamedTuple):
-    table: TextTable
-    shades: list[list[float]]  # for each cell after the first column, 0 to 1
-
-
-def html_report(folder: Path) -> str:
+def run_page(folder: Path, views: Views | None = None) -> Page:
     report = read_report(folder)
-    file, config = folder / "pictures.npz", folder / "config.yaml"
-    pictures = read_arrays(file) if file.exists() else {}
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("nnlab.reports", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"numeric_columns": numeric_columns, "text": cell_text}
-    return environment.get_template("page.html").render(
-        name=folder.resolve().name,
-        report=report,
-        sections=sections,
-        summary=summary,
-        probability_plots=list(_probability_plots(folder, report)),
-        headlines=list(_headlines(report)),
-        heat_map=_sweep_heat_map(report),
-        sweep_plots=list(_sweep_plots(report)),
-        curves=list(_learning_curves(folder, report)),
-        regression_plots=list(_regression_plots(folder, report)),
-        confusion=_confusion(report),
-        mistakes=[plots.image(pixels) for pixels in pictures.get("mistakes", ())],
-        units=[plots.image(unit, signed=True) for unit in pictures.get("first_layer", ())],
-        config=config.read_text("utf-8", "replace") if config.exists() else "",
+    return Page(
+        sections.title(report),
+        sections.subtitle(report),
+        list(_blocks(folder, report, views or Views())),
+        list(_cards(report)),
+        summary.headline(report) or "",
+        doubtful=report.get("headline", {}).get("verdict") != "better",
+        footer=folder.resolve().name,
     )
 
 
-def _headlines(report: Report) -> Iterator[tuple[str, str, str]]:
-    """The main score of each set, the test set's first: its name, figure and small print."""
+def _blocks(folder: Path, report: Report, views: Views) -> Iterator[Block]:
+    yield from bullets("Hints", sections.hints(report))
+    yield from bullets("Search", search.auto_sentences(report))
+    if "auto" not in report:
+        yield from tabled(search.leaderboard(report, MOST_ROWS))
+    yield from tabled(search.families_table(report), "half")
+    yield from tabled(search.blend_table(report), "half")
+    yield from search_blocks(report)
+    if views.surface:
+        yield from fit_plots.surface_blocks(report, views.surface)
+    if importance := report.get("importance") or views.importance:
+        title, note = "Which columns matter", f"{sections.IMPORTANCE} {views.importance_note}"
+        table = sections.importance_table(importance, len(importance))
+        yield Charted(title, [Chart(title, fit_plots.importance(importance))], note.strip(), table)
+    yield from charted(
+        "Learning curves", learning_curves(folder, report), curves_note(folder, report)
+    )
+    yield from charted("Predictions for the test set", _regression_charts(folder, report))
+    yield Heading()
+    yield from _confusion(report)
+    yield from tabled(sections.breakdown_table(report["test"]), "slim")
+    yield from charted(
+        "Probabilities",
+        _probability_charts(folder, report),
+        f"For the {'test' if report['test'] else 'validation'} rows. Each curve is one class "
+        "against the rest, for up to ten classes. Probabilities that mean what they say lie on the "
+        "last plot's diagonal.",
+    )
+    yield from _images(folder, report)
+    yield from tabled(sections.weights_table(report, MOST_ROWS))
+    yield from tabled(summary.run_scores_table(report), "slim")
+    if "auto" in report:
+        yield from tabled(search.leaderboard(report, MOST_ROWS), "wide")
+    yield from bullets("Notes", report["notes"])
+    yield Heading()
+    yield from tabled(sections.details_table(report), "half")
+    if (config := folder / "config.yaml").exists():
+        yield Verbatim("Config", config.read_text("utf-8", "replace"))
+
+
+def _cards(report: Report) -> Iterator[Card]:
+    """The main score of each set, the test set's first."""
     metric, test = summary.main_metric(report), report["test"] or {}
     name = summary.in_sentence(metric)
     cards = {
@@ -81,10 +102,10 @@ def _headlines(report: Report) -> Iterator[tuple[str, str, str]]:
             detail = f"always {scores['answer']}" if "answer" in scores else f"{scores['n']:,} rows"
             if "interval" in scores and metric == "accuracy":
                 detail += f"; 95% interval {summary.interval_text(scores)}"
-            yield title, summary.figure(metric, scores[metric]), detail
+            yield Card(title, summary.figure(metric, scores[metric]), detail)
 
 
-def _probability_plots(folder: Path, report: Report) -> Iterator[Picture]:
+def _probability_charts(folder: Path, report: Report) -> Iterator[Chart]:
     file, part = folder / "outputs.npz", "test" if report["test"] else "validation"
     outputs = read_arrays(file) if file.exists() else {}
     if f"{part}.probabilities" not in outputs:
@@ -103,95 +124,46 @@ def _probability_plots(folder: Path, report: Report) -> Iterator[Picture]:
         if 0 < np.count_nonzero(truth == label) < len(truth)
     }
     if counts:
-        yield Picture(plots.roc(counts), "ROC curve")
-        yield Picture(plots.precision_recall(counts), "Precision against recall")
-    yield Picture(plots.reliability(*sureness), "Reliability")
+        yield Chart("ROC curve", plots.roc(counts))
+        yield Chart("Precision against recall", plots.precision_recall(counts))
+    yield Chart("Reliability", plots.reliability(*sureness))
 
 
-def _learning_curves(folder: Path, report: Report) -> Iterator[Picture]:
-    if not (folder / "history.csv").exists():
-        return
-    header, cells = read_columns(folder / "history.csv", float)
-    history = dict(zip(header, cells.T, strict=True))
-    for measure, name in CURVES.items():
-        columns = {"train": f"train_{measure}", "validation": f"validation_{measure}", "": measure}
-        lines = {part: history[key] for part, key in columns.items() if key in history}
-        if lines and not (measure == "learning_rate" and np.ptp(lines[""]) == 0):
-            best = report["facts"].get("best_epoch")
-            yield Picture(plots.curves(history["epoch"], lines, name, best), f"{name} by epoch")
-
-
-def _regression_plots(folder: Path, report: Report) -> Iterator[Picture]:
+def _regression_charts(folder: Path, report: Report) -> Iterator[Chart]:
     if report["task"] != "regression" or not report["test"]:
         return
     predicted, truth = read_predictions(folder, "regression", report["test"]["n"])
-    for i, target in enumerate(report["data"]["outputs"][:MOST_TARGETS_PLOTTED]):
+    for i, target in enumerate(report["data"]["outputs"][: fit_plots.MOST_TARGETS_PLOTTED]):
         given = truth[:, i], predicted[:, i], target
-        yield Picture(plots.predicted_against_true(*given), f"Predicted against true {target}")
-        yield Picture(plots.residuals(*given), f"Residuals of {target}")
+        yield Chart(f"Predicted against true {target}", plots.predicted_against_true(*given))
+        yield Chart(f"Residuals of {target}", plots.residuals(*given))
 
 
-def _confusion(report: Report) -> HeatMap | None:
-    table = sections.confusion_table(report["test"])
-    if table is None:
-        return None
-    counts = np.array(report["test"]["confusion"])
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    return HeatMap(table, np.sqrt(shares).tolist())  # the root lets rare confusions show
+def _confusion(report: Report) -> Iterator[Block]:
+    if table := sections.confusion_table(report["test"]):
+        counts = np.array(report["test"]["confusion"])
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        # The root lets rare confusions show.
+        yield HeatMap(table, np.sqrt(shares), ("True", "Predicted"), confusion=True)
 
 
-def _ranked_trials(report: Report) -> list[dict[str, Any]]:
-    trials = report["sweep"]["trials"] if "sweep" in report else []
-    return [trial for trial in trials if trial["validation"] is not None]
-
-
-def _sweep_plots(report: Report) -> Iterator[Picture]:
-    trials = _ranked_trials(report)
-    for key in report["sweep"]["keys"] if trials else ():
-        metric = report["sweep"]["metric"]
-        having = [trial for trial in trials if key in trial["values"]]
-        values = [trial["values"][key] for trial in having]
-        if len(plots.in_order(values)) > 1:
-            name, share = METRICS[metric].title, METRICS[metric].style.endswith("%")
-            scores = [trial["validation"] for trial in having]
-            source = plots.score_against(key, values, scores, name, share)
-            yield Picture(source, f"{name} against {key}")
-
-
-def _sweep_heat_map(report: Report) -> HeatMap | None:
-    """For a grid in which two keys vary, the score of each pair of their values."""
-    trials = _ranked_trials(report)
-    if not trials or report["sweep"]["strategy"] != "grid":
-        return None
-    metric = report["sweep"]["metric"]
-    sides = {key: _side(report["sweep"]["trials"], key) for key in report["sweep"]["keys"]}
-    sides = {key: labels for key, labels in sides.items() if len(labels) > 1}
-    if len(sides) != 2 or max(map(len, sides.values())) > MOST_VALUES_IN_HEAT_MAP:
-        return None
-    (down, rows), (across, columns) = sides.items()
-    scores = {
-        (sections.swept_text(trial, down), sections.swept_text(trial, across)): trial["validation"]
-        for trial in trials
-    }
-    # Shading by rank keeps the leaders apart, however bad the worst trial is.
-    ranks = {value: i for i, value in enumerate(dict.fromkeys(scores.values()))}
-    grid = [[scores.get((row, column)) for column in columns] for row in rows]
-    table = TextTable(
-        [f"{sections.short_key(down)} ↓  {sections.short_key(across)} →", *columns],
-        [
-            [row, *(summary.figure(metric, value) for value in line)]
-            for row, line in zip(rows, grid, strict=True)
-        ],
-        f"{METRICS[metric].title} over the grid",
-        "Validation scores. Darker is better.",
-    )
-    shades = [
-        [(1 - ranks.get(value, len(ranks)) / len(ranks)) ** 2 for value in line] for line in grid
-    ]
-    return HeatMap(table, shades)
-
-
-def _side(trials: list[dict[str, Any]], key: str) -> list[str]:
-    values = [trial["values"][key] for trial in trials if key in trial["values"]]
-    absent = [cell_text(None)] if len(values) < len(trials) else []
-    return [*map(setting_text, plots.in_order(values)), *absent]
+def _images(folder: Path, report: Report) -> Iterator[Block]:
+    pictures = read_arrays(file) if (file := folder / "pictures.npz").exists() else {}
+    if "mistakes" in pictures:
+        mistakes = report["test"]["mistakes"]
+        yield Gallery(
+            "Most confident mistakes",
+            "Under each test image: its true class, then the prediction.",
+            list(map(eight_bit, pictures["mistakes"])),
+            list(map(sections.mistake_source, mistakes)),
+            [(mistake["truth"], mistake["prediction"]) for mistake in mistakes],
+        )
+    else:
+        yield from tabled(sections.mistakes_table(report), "slim")
+    if units := [eight_bit(unit, signed=True) for unit in pictures.get("first_layer", ())]:
+        yield Gallery(
+            "First-layer weights",
+            f"One image for each of the first {len(units)} units. Middle grey is zero.",
+            units,
+            [f"Unit {number}" for number in range(1, len(units) + 1)],
+        )

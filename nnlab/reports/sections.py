@@ -1,21 +1,48 @@
 """What a report says, described once for the terminal, Markdown and HTML."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nnlab.reports.summary import figure
-from nnlab.reports.tables import TextTable, cell_text, setting_text
+from nnlab.reports.tables import Rounded, TextTable, cell_text, rounded, setting_text
 from nnlab.scores.registry import METRICS
 from nnlab.storage.folder import Report
 
-TELLING_SETTINGS = ("kernel", "C", "gamma", "degree", "channels", "hidden", "activation", "ridge")
+TELLING_SETTINGS = (
+    "kernel",
+    "C",
+    "gamma",
+    "bandwidth",
+    "degree",
+    "column_weights",
+    "channels",
+    "hidden",
+    "activation",
+    "ridge",
+)
+MODELS = {
+    "svm": "SVM",
+    "mlp": "MLP",
+    "cnn": "CNN",
+    "linear": "Linear model",
+    "logistic": "Logistic regression",
+}
+IMPORTANCE = (
+    "By how much the validation loss rises when a column is shuffled. "
+    "Columns that say the same can stand in for each other, and so look small."
+)
+
+
+def model_title(kind: str) -> str:
+    return MODELS.get(kind, kind.replace("_", " ").capitalize())
 
 
 def title(report: Report) -> str:
-    kind = report["config"]["model"]["type"]
-    model = "Linear model" if kind == "linear" else kind.upper()
-    text = f"{model}{' sweep' if 'sweep' in report else ''} on {report['data']['name']}"
+    kind, name = report["config"]["model"]["type"], report["config"].get("name")
+    swept = "sweep" in report and "auto" not in report
+    text = f"{model_title(kind)}{' sweep' * swept} on {report['data']['name']}"
+    if name and name != kind:
+        text += f" ({name})"
     if pretrained := report["facts"].get("pretrained_model"):
         text += f", with outside data: {pretrained}"
     return cell_text(text)
@@ -31,8 +58,14 @@ def subtitle(report: Report) -> str:
         inputs = " × ".join(map(str, data["image"])) + " images"
     else:
         inputs = f"{data['columns']:,} column{'s' * (data['columns'] != 1)}"
-    settings = [f"{key} {setting_text(model[key])}" for key in TELLING_SETTINGS if key in model]
-    return cell_text(f"{task} from {inputs}; {', '.join(settings)}")
+    settings = [
+        f"{key} {setting_text(model[key])}"
+        for key in TELLING_SETTINGS
+        if model.get(key) is not None
+    ]
+    if members := len(model.get("members", ())):
+        settings = [f"{members} member{'s' * (members > 1)}"]
+    return cell_text(f"{task} from {inputs}; {', '.join(settings)}".removesuffix("; "))
 
 
 def breakdown_table(scores: Mapping[str, Any] | None) -> TextTable | None:
@@ -40,7 +73,11 @@ def breakdown_table(scores: Mapping[str, Any] | None) -> TextTable | None:
     if scores and "per_class" in scores:
         keys = ("precision", "recall", "f1")
         rows = [
-            [each["class"], f"{each['n']:,}", *(figure("accuracy", each[key]) for key in keys)]
+            [
+                each["class"],
+                rounded(each["n"], ","),
+                *(figure("accuracy", each[key]) for key in keys),
+            ]
             for each in scores["per_class"]
         ]
         return TextTable(["Class", "Rows", "Precision", "Recall", "F1"], rows, "Scores by class")
@@ -83,58 +120,30 @@ def weights_table(report: Report, limit: int) -> TextTable | None:
     weights = report["weights"]
     if not weights:
         return None
-    rows = [[term, *map(setting_text, each)] for term, each in list(weights.items())[:limit]]
-    note = "In the data's own units." + _rest(len(weights), limit, "report.json")
+    rows = [
+        [term, *(Rounded(setting_text(weight), weight) for weight in each)]
+        for term, each in list(weights.items())[:limit]
+    ]
+    note = "In the data's own units." + rest(len(weights), limit, "report.json")
     return TextTable(["Term", *report["data"]["outputs"]], rows, "Weights", note)
 
 
-def leaderboard(report: Report, limit: int) -> TextTable | None:
-    if "sweep" not in report:
-        return None
-    sweep = report["sweep"]
-    metric, trials = sweep["metric"], sweep["trials"]
-    shown = trials[:limit]
-    columns: list[tuple[str, list[Any]]] = [
-        (
-            "Rank",
-            [None if t["status"] in ("stopped", "failed") else i for i, t in enumerate(shown, 1)],
-        ),
-        (METRICS[metric].title, [figure(metric, t["validation"]) for t in shown]),
-        ("Spread", [_spread(metric, t["spread"]) for t in shown]),
-        *((short_key(key), [swept_text(t, key) for t in shown]) for key in sweep["keys"]),
-        ("Epochs", [t["epochs"] for t in shown]),
-        ("Seconds", [f"{t['seconds']:.2f}" for t in shown]),
-        ("Trial", [t["trial"] for t in shown]),
-        ("Status", [_status(t) for t in shown]),
+def importance_table(importance: Sequence[Mapping[str, Any]], limit: int) -> TextTable | None:
+    rows = [
+        [
+            each["column"],
+            rounded(each["loss"], "+.1%"),
+            plus_or_minus(rounded(each["spread"], ".1%")),
+        ]
+        for each in importance[:limit]
     ]
-    dull = {None, "done"}.issuperset
-    header, cells = zip(*(column for column in columns if not dull(column[1])), strict=True)
-    failed = sum(trial["status"] == "failed" for trial in trials)
-    note = (
-        f"Validation scores. Strategy: {sweep['strategy']}; trials: {len(trials):,}"
-        + (f"; failed: {failed:,}." if failed else ".")
-        + _rest(len(trials), limit, "trials.csv")
-    )
-    return TextTable(header, list(zip(*cells, strict=True)), "Leaderboard", note)
+    note = IMPORTANCE + rest(len(importance), limit, "report.json")
+    header = ["Column", "Rise in loss", "Standard error"]
+    return TextTable(header, rows, "Which columns matter", note) if rows else None
 
 
-def _spread(metric: str, spread: float | None) -> str | None:
-    return None if spread is None else f"± {figure(metric, spread)}"
-
-
-def _status(trial: Mapping[str, Any]) -> str:
-    """Of a failure, the first clause of its message; trials.csv has the whole."""
-    return re.split(r"[:.;]\s", trial["error"] or trial["status"])[0]
-
-
-def short_key(key: str) -> str:
-    """The part of a dotted key that tells it from the others: `C`, or `optimizer` for its type."""
-    return key.removesuffix(".type").removeprefix("model.").removeprefix("optimizer.")
-
-
-def swept_text(trial: Mapping[str, Any], key: str) -> str:
-    """A trial's value for a swept key, or a dash where the key does not apply to it."""
-    return setting_text(trial["values"][key]) if key in trial["values"] else cell_text(None)
+def plus_or_minus(spread: Rounded) -> Rounded | None:
+    return None if spread.value is None else Rounded(f"± {spread}", spread.value)
 
 
 def hints(report: Report) -> list[str]:
@@ -167,5 +176,5 @@ def details_table(report: Report) -> TextTable:
     return TextTable(["Detail", "Value"], rows, "Details")
 
 
-def _rest(count: int, limit: int, file: str) -> str:
+def rest(count: int, limit: int, file: str) -> str:
     return f" These are the first {limit:,}; {file} has all." if count > limit else ""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from nnlab.reports.tables import TextTable, cell_text
+from nnlab.reports.tables import Rounded, TextTable, cell_text, rounded
 from nnlab.scores.registry import METRICS
 from nnlab.storage.folder import Report
 
@@ -17,10 +17,9 @@ VERDICTS = {
 }
 
 
-def figure(metric: str, value: float | None) -> str:
+def figure(metric: str, value: float | None) -> Rounded:
     """A score as people read it: shares as percentages, errors to four digits."""
-    style = METRICS[metric].style
-    return format(value, style) if style and value is not None else cell_text(value)
+    return rounded(value, METRICS[metric].style)
 
 
 def in_sentence(metric: str) -> str:
@@ -58,7 +57,7 @@ def scores_table(sets: Mapping[str, Scores | None], note: str = "") -> TextTable
     """One column for each named set of scores that exists."""
     present = {name: scores for name, scores in sets.items() if scores}
     columns = present.values()
-    rows = [["Rows", *(f"{scores['n']:,}" for scores in columns)]]
+    rows = [["Rows", *(rounded(scores["n"], ",") for scores in columns)]]
     for key, metric in METRICS.items():
         if any(key in scores for scores in columns):
             rows.append([metric.title, *(figure(key, scores.get(key)) for scores in columns)])

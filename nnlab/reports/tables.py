@@ -1,12 +1,31 @@
-"""Tables, and their forms as plain text and Markdown. Users' text stays text in each."""
+"""Tables, and their forms as plain text, Markdown and CSV. Users' text stays text in each."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
-FIGURE = re.compile(r"[-+±]? ?[\d.][\d.,e%+-]*|[–·]?")  # what a column of numbers may hold
+from nnlab.storage.csv_text import csv_text
+
+FIGURE = re.compile(r"[-+±<]? ?[\d.][\d.,e%+-]*|[–·]?")  # what a column of numbers may hold
 MARKUP = re.compile(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])")
 ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+class Rounded(str):
+    """A number as people read it. It keeps its value, for files that programs read."""
+
+    value: float | None
+
+    def __new__(cls, text: str, value: float | None) -> Self:
+        self = super().__new__(cls, text)
+        self.value = value
+        return self
+
+
+def rounded(value: float | None, style: str = "") -> Rounded:
+    """In a format such as `.2%`, or else to four digits."""
+    return Rounded(format(value, style) if style and value is not None else cell_text(value), value)
 
 
 @dataclass(frozen=True)
@@ -15,6 +34,7 @@ class TextTable:
     rows: Sequence[Sequence[object]]
     title: str = ""
     note: str = ""
+    minor: Sequence[str] = ()  # columns that a narrow screen goes without
 
     def cells(self) -> list[list[str]]:
         """The header and the rows, as text."""
@@ -22,6 +42,10 @@ class TextTable:
 
     def as_text(self) -> str:
         return "\n".join("  ".join(row).rstrip() for row in _padded(self.cells()))
+
+    def as_csv(self) -> str:
+        rows = ([c.value if isinstance(c, Rounded) else c for c in row] for row in self.rows)
+        return csv_text(self.header, rows)
 
     def as_markdown(self) -> str:
         cells = [[markdown_text(cell) for cell in row] for row in self.cells()]
@@ -74,6 +98,14 @@ def setting_text(value: object) -> str:
             return f"{{{', '.join(f'{key}: {setting_text(v)}' for key, v in value.items())}}}"
         case _:
             return str(value)
+
+
+def in_order(values: Sequence[Any]) -> list[Any]:
+    """The distinct values of a setting: numbers ascending, then the rest from the shortest."""
+    distinct = {setting_text(value): value for value in values}
+    numbers = sorted(value for value in distinct.values() if type(value) in (int, float))
+    others = [text for text, value in distinct.items() if type(value) not in (int, float)]
+    return numbers + [distinct[text] for text in sorted(others, key=lambda text: (len(text), text))]
 
 
 def markdown_text(text: str) -> str:

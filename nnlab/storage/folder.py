@@ -19,6 +19,8 @@ Report = dict[str, Any]  # the content of report.json
 
 FORMAT = 2  # of report.json and model.npz; raise it when an older nnlab would misread them
 PLAN_FILE = "sweep.json"  # only a sweep's folder has it
+HISTORY_FILE = "history.csv"
+VALIDATION_HISTORY_FILE = "validation-history.csv"  # of a run that was then refitted
 REPORT_KEYS = {"task", "finished", "data", "config", "train", "validation", "test", "seconds"}
 STAMPED = re.compile(r"-\d{8}-\d{6}(-\d+)?$")
 

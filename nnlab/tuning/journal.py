@@ -7,7 +7,7 @@ import errno
 import json
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -72,16 +72,20 @@ class Journal:
             raise OSError(error.errno, error.strerror, str(self.path)) from error
         self._remember(entries)
 
-    def keep_leader(self, trial: str, answers: Answers) -> None:
-        write_arrays(self.leader, {"trial": np.array(trial), **answers._asdict()})
+    def keep_leader(
+        self, trial: str, answers: Answers, history: Sequence[dict[str, float]]
+    ) -> None:
+        texts = {"trial": np.array(trial), "history": np.array(json.dumps(history).encode())}
+        write_arrays(self.leader, texts | answers._asdict())
 
-    def answers_of(self, trial: str) -> Answers | None:
-        """None unless it was the last to lead, and its file is sound."""
+    def kept_of(self, trial: str) -> tuple[Answers | None, list[dict[str, float]]]:
+        """Its answers and its history, if it was the last to lead and its file is sound."""
         with suppress(InputError):
             arrays = read_arrays(self.leader)
             if arrays.pop("trial") == trial:
-                return Answers(**arrays)
-        return None
+                history = json.loads(arrays.pop("history", np.array("[]")).item())
+                return Answers(**arrays), history
+        return None, []
 
     def _remember(self, entries: list[Entry]) -> None:
         self.entries |= {(entry.trial, entry.until_epoch): entry for entry in entries}

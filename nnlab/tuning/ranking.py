@@ -74,6 +74,8 @@ class Result:
         return {
             "trial": self.trial.number,
             "values": self.trial.values,
+            "family": self.trial.config.model.type,
+            "kernel": getattr(self.trial.config.model, "kernel", None),
             "status": self.status,
             "validation": self.validation,
             "spread": self.spread,

@@ -75,7 +75,7 @@ class Search:
             for trial, outcome in pairs:
                 if self.leader is not before and self.leader is self.results[trial]:
                     assert outcome.held_out
-                    self.journal.keep_leader(trial.name, outcome.held_out)
+                    self.journal.keep_leader(trial.name, outcome.held_out, outcome.history)
             self.journal.add(entries)
             if isinstance(checkpoint := outcomes[0].checkpoint, bytes):
                 self._keep(job.trials[0], checkpoint)

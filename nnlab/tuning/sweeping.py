@@ -122,11 +122,10 @@ class _Sweep:
     def _conclude(self, config: Config, results: list[Result], journal: Journal) -> RunRecord:
         winner, seconds = results[0].trial, journal.elapsed
         with using_threads(min(self.workers or core_count(), core_count())):
-            outcome = Outcome(
-                journal.answers_of(winner.name), best_epoch=results[0].entry.best_epoch
-            )
+            answers, history = journal.kept_of(winner.name)
+            outcome = Outcome(answers, best_epoch=results[0].entry.best_epoch, history=history)
             if not outcome.held_out:
-                [outcome], _, _ = self.bench.assess([config], self.progress)
+                [outcome], _, _ = self.bench.assess([config], self.progress, curves=True)
             record = conclude(config, self.dataset, outcome, self.bench, self.progress)
         summary = {
             "strategy": self.plan.settings.strategy,

@@ -65,7 +65,7 @@ def test_an_empty_list_is_still_valid_json():
 
 
 def test_compare_takes_prefixes():
-    assert "Run 1 is ahead of Run 2" in nnlab("compare goo poo").stdout
+    assert "good is ahead of poor" in nnlab("compare goo poo").stdout
     assert "at least two" in nnlab("compare goo", status=2).stderr
 
 
@@ -83,3 +83,16 @@ def test_out_writes_through_a_link():
 
 def test_an_unfinished_run_is_refused():
     assert "not a finished run" in nnlab("report killed", status=2).stderr
+
+
+def test_several_runs_make_one_page_with_its_files():
+    assert nnlab("report good poor --figures out").stdout.strip() == str(
+        Path("results/comparison.html")
+    )
+    assert "good is ahead of poor" in Path("results/comparison.html").read_text("utf-8")
+    assert Path("out/accuracy-on-good.pdf").exists() and Path("out/every-pair.tex").exists()
+
+
+def test_a_comparison_replaces_only_a_page_of_nnlabs():
+    Path("results/comparison.html").write_text("<p>Mine</p>")
+    assert "would overwrite" in nnlab("report good poor", status=2).stderr

@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from nnlab.config.loading import load_config
 from nnlab.core.errors import InputError
 from nnlab.reports.comparison import comparison
+from tests.pages import AWKWARD, ParsedPage, drawn, words
 from tests.records import make_run
 
 
@@ -11,14 +15,67 @@ def wrong_at(out, rows, **options):
     return make_run(out, [0] * 40, predicted, classes="ab", **options)
 
 
-def test_each_run_is_judged_against_the_first(tmp_path):
-    runs = [wrong_at(tmp_path, rows) for rows in (range(10), [], [20, 21, *range(5)], range(10))]
-    clear, unclear, equal = comparison(runs)[-3:]
-    assert clear.startswith("Run 2 is better than Run 1, by more than chance.")
-    assert "p = 0.002)" in clear  # 2 / 2**10
-    assert unclear.startswith("Run 3 is ahead of Run 1, but the difference could be chance.")
-    assert "5 only in Run 3" in unclear and "p = 0.45)" in unclear  # 2 * (1 + 7 + 21) / 2**7
-    assert equal.startswith("Run 1 and Run 4 do equally well.")
+@pytest.mark.parametrize(
+    ("rows", "finding", "evidence"),
+    [
+        ([], "new is better than old, by more than chance.", "p = 0.002)"),  # 2 / 2**10
+        (
+            [20, 21, *range(5)],
+            "new is ahead of old, but the difference could be chance.",
+            "5 are right only in new and 2 only in old (McNemar's exact test, p = 0.45)",
+        ),  # 2 * (1 + 7 + 21) / 2**7
+        (range(10), "old and new do equally well.", "p = 1)"),
+    ],
+)
+def test_two_runs_get_a_verdict(tmp_path, rows, finding, evidence):
+    runs = [wrong_at(tmp_path, range(10), name="old"), wrong_at(tmp_path, rows, name="new")]
+    verdict = comparison(runs)[-1]
+    assert verdict.startswith(finding) and evidence in verdict
+
+
+def test_every_pair_is_tested_and_corrected(tmp_path):
+    runs = [wrong_at(tmp_path, range(n), name=f"n{n}") for n in (12, 6, 0)]
+    runs.append(make_run(tmp_path, [1.5, 2], [1, 2]))
+    table = comparison(runs)[-1]
+    assert table.cells()[1:] == [  # R: p.adjust(2 / 2^c(6, 12, 6), "holm")
+        ["n6", "n12", "could be chance", "0.062", "0.031", "6", "0"],
+        ["n0", "n12", "real", "0.0015", "0.00049", "12", "0"],
+        ["n0", "n6", "could be chance", "0.062", "0.031", "6", "0"],
+    ]
+    assert "3 pairs by Holm" in table.note and table.note.endswith("left out: 3.")
+
+
+def test_runs_go_by_their_names_and_namesakes_are_numbered(tmp_path):
+    configs = [load_config({"name": name, "data": "iris", "model": "svm"}) for name in "aba"]
+    runs = [wrong_at(tmp_path, [], config=config) for config in configs]
+    _, settings, scores, _ = comparison([*runs, wrong_at(tmp_path, [], name="iris-svm")])
+    assert scores.header == ["Score", "a #1", "b", "a #3", "iris-svm"]
+    assert [row[0] for row in settings.rows] == ["data.path"]
+
+
+def test_a_page_overlays_curves_and_sets_intervals_side_by_side(tmp_path):
+    def named(name, wrong):
+        history = [{"epoch": e, "validation_accuracy": e / wrong} for e in (1, 2)]
+        config = load_config({"name": name, "data": "iris", "model": "mlp"})
+        return wrong_at(tmp_path, range(wrong), config=config, history=history)
+
+    runs = [named("_first", 4), named(AWKWARD[2], 8), wrong_at(tmp_path, [])]
+    assert drawn(*runs)["validation-accuracy-by-epoch"] == {
+        "_first": [[1, 1 / 4], [2, 2 / 4]],
+        AWKWARD[2]: [[1, 1 / 8], [2, 2 / 8]],
+    }
+    page = ParsedPage(*runs)
+    # R: prop.test(36, 40, correct = FALSE)
+    assert page.after("_first", 4) == ["90.00%", "90.00%", "76.95%", "96.04%"]
+    assert {"_first", AWKWARD[2], "toy"} <= words(page.images["Accuracy on toy"])
+
+
+def test_a_page_takes_runs_of_any_kind(tmp_path):
+    old = Path(__file__).parents[1] / "format1"
+    bare = make_run(tmp_path, [0], [0], classes="ab", validation=None, test=None)
+    page = ParsedPage(old / "table-mlp-regression", old / "table-svm-regression", bare)
+    assert {"RMSE on arrays", "Accuracy on toy", "Training loss by epoch"} <= page.images.keys()
+    assert "Every pair" in page.texts
 
 
 def test_only_differing_settings_are_shown(tmp_path):
@@ -34,7 +91,7 @@ def test_only_differing_settings_are_shown(tmp_path):
 def test_regressions_are_compared_by_their_squared_errors(tmp_path):
     truth = np.arange(30.0)
     near, far, rounded = (make_run(tmp_path, truth, truth + off) for off in (1, -2, 1 + 1e-13))
-    assert comparison([far, near])[-1].startswith("Run 2 is better than Run 1, by more")
+    assert comparison([far, near])[-1].startswith("toy #2 is better than toy #1, by more")
     assert "equally well" in comparison([near, rounded])[-1]
 
 
