@@ -19,10 +19,12 @@ __version__ = VERSION
 
 def train(config: Path | str | Mapping[str, Any], out: Path | str = "results") -> Run:
     """Train the model of a config, given as a file or a dict, into a new folder in `out`."""
+    from nnlab.cli.notebook import notebook_progress
     from nnlab.config.loading import load_config
     from nnlab.experiment import training
 
-    return load(training.train(load_config(config), Path(out)))
+    with notebook_progress() as progress:
+        return load(training.train(load_config(config), Path(out), progress))
 
 
 def sweep(
@@ -33,9 +35,14 @@ def sweep(
     scheduler: str | None = None,
 ) -> Run:
     """Try the settings in a config's `sweep` section, and return the winner's run."""
+    from nnlab.cli.notebook import notebook_progress
     from nnlab.tuning import sweeping
 
-    return load(sweeping.sweep(config, out=Path(out), workers=workers, scheduler=scheduler))
+    with notebook_progress() as progress:
+        folder = sweeping.sweep(
+            config, out=Path(out), workers=workers, scheduler=scheduler, progress=progress
+        )
+    return load(folder)
 
 
 def load(folder: Path | str, results: Path | str = "results") -> Run:
