@@ -26,7 +26,8 @@ def as_text(content: bytes) -> bytes:
         )
         if not found["encoding"]:
             raise InputError("it is not in a format that nnlab reads. Save it as CSV.")
-        text = text.decode(found["encoding"]).encode()
+        if found["encoding"] != "utf-8":
+            text = text.decode(found["encoding"]).encode()
     if b"\r" in text:
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     text = text.replace(b"\0", b"")
