@@ -17,13 +17,14 @@ class Optimizer(Variants):
         "sgd": {"learning_rate": 0.1},
         "momentum": {"learning_rate": 0.1, "momentum": 0.9, "nesterov": False},
         "adam": {"learning_rate": 0.001, "beta1": 0.9, "beta2": 0.999},
+        "adamw": {"learning_rate": 0.001, "beta1": 0.9, "beta2": 0.999},
         "muon": {"learning_rate": 0.1, "momentum": 0.6},
     }
 
-    type: Literal["sgd", "momentum", "adam", "muon"] = "adam"
+    type: Literal["sgd", "momentum", "adam", "adamw", "muon"] = "adam"
     """The update rule."""
     learning_rate: Positive = 0.001
-    """The step size, or its peak under a schedule. The default is 0.1, but for `adam`."""
+    """The step size, or its peak under a schedule. The default is 0.1, but for Adam's two forms."""
     momentum: Share = 0.9
     """The share of the running average of gradients that each step keeps; 0.6 for `muon`."""
     nesterov: bool = False
@@ -45,11 +46,24 @@ class Dropout(Settings):
     """Of each hidden layer."""
 
 
+class Embedding(Settings):
+    """Learnt cosines of each numeric column, and a learnt scale for each input."""
+
+    shorthand = "cosines"
+
+    cosines: Annotated[int, Field(ge=1, le=1000)] = 16
+    """Cosines for each column."""
+    values: Annotated[int, Field(ge=1, le=1000)] = 4
+    """The inputs that a column's cosines are mapped to, beside the column itself."""
+    frequency: Positive = 0.3
+    """The standard deviation of the first frequencies, in cycles for each unit of the column."""
+
+
 class Descent(Model):
     """A model trained by gradient descent."""
 
     optimizer: Optimizer = Field(default_factory=Optimizer)
-    """`sgd`, `momentum`, `adam` or `muon`, alone or with its settings."""
+    """`sgd`, `momentum`, `adam`, `adamw` or `muon`, alone or with its settings."""
     schedule: Schedule = "constant"
     """How the learning rate changes over the epochs."""
     batch_size: Count | Literal["full"] = 64
@@ -88,7 +102,7 @@ class Network(Descent):
 
     hidden: tuple[Count, ...] = (256, 128)
     """Units in each fully connected hidden layer; `[]` for none."""
-    activation: Literal["relu", "gelu", "sigmoid", "tanh"] = "relu"
+    activation: Literal["relu", "gelu", "silu", "sigmoid", "tanh"] = "relu"
     """The hidden layers' nonlinearity."""
     output: Literal["auto", "softmax", "sigmoid", "identity"] = "auto"
     """`softmax` trains on negative log-likelihood, `sigmoid` and `identity` on squared error.
@@ -109,6 +123,8 @@ class Mlp(Network):
     """A fully connected network."""
 
     type: Literal["mlp"] = "mlp"
+    embedding: Embedding | None = None
+    """For tables: embed the numeric columns. A bare number means `cosines`."""
 
     def complexity(self) -> tuple[float, ...]:
         return (2, sum(self.hidden), self.epochs)
@@ -129,7 +145,7 @@ class Cnn(Network):
     optimizer: Optimizer = Field(
         default_factory=lambda: Optimizer(type="momentum", learning_rate=0.3, nesterov=True)
     )
-    """`sgd`, `momentum`, `adam` or `muon`, alone or with its settings."""
+    """`sgd`, `momentum`, `adam`, `adamw` or `muon`, alone or with its settings."""
     schedule: Schedule = "one_cycle"
     """How the learning rate changes over the epochs."""
     epochs: Annotated[int, Field(ge=1, le=10_000_000)] = 20

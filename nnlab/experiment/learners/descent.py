@@ -41,6 +41,11 @@ def descend(
     last_epoch = min(session.until_epoch or settings.epochs, settings.epochs)
     last_epoch = min(last_epoch, settings.stop_after or last_epoch)
 
+    def during_epoch(now: Checkpoint, share: float) -> None:
+        done = len(now.history)
+        loss = f"loss {watched_loss(now.history[-1]):.4g}, " if done else ""
+        session.progress(session.stage, done, last_epoch, f"{loss}{share:.0%} of epoch {done + 1}")
+
     def after_epoch(now: Checkpoint) -> None:
         if session.after_epoch:
             session.after_epoch(session.stage, now)
@@ -65,6 +70,7 @@ def descend(
             resume=session.checkpoint,
             until_epoch=last_epoch,
             after_epoch=after_epoch,
+            during_epoch=during_epoch,
         )
     except DivergedError as error:
         rate = settings.optimizer.learning_rate

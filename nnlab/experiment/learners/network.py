@@ -1,17 +1,25 @@
 """`model.type: mlp` and `model.type: cnn`"""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
+from nnlab.compute.rows import flat
 from nnlab.config.networks import Cnn, Mlp
+from nnlab.core.arrays import Array
 from nnlab.core.dataset import Split
 from nnlab.core.errors import InputError
 from nnlab.experiment.learners.base import Fit, Problem, Session
 from nnlab.experiment.learners.descent import descend
-from nnlab.models.network.architecture import build_network
+from nnlab.models.network.architecture import Cosines, build_network
+from nnlab.models.network.embedding import many_valued
 from nnlab.models.network.layers import Random, Sequential, Shape
 from nnlab.models.network.parameters import parameter_count
 from nnlab.models.network.training import fit_network
+
+SAMPLE = 5000  # rows, about, that show which columns are worth embedding
 
 
 class NetworkLearner:
@@ -20,7 +28,7 @@ class NetworkLearner:
 
     @staticmethod
     def memory_needed(settings: Mlp | Cnn, rows: int, shape: Shape, outputs: int) -> int:
-        network = _build(settings, shape, outputs, random=None)
+        network = _build(settings, np.arange(math.prod(shape)), shape, outputs, random=None)
         activations = settings.batch(rows) * network.activations(shape)
         return 4 * (6 * parameter_count(network) + 3 * activations) + 24 * rows * outputs
 
@@ -37,10 +45,20 @@ class NetworkLearner:
             max_norm=settings.max_norm,
             label_smoothing=_label_smoothing(settings, problem),
         )
-        return [descend(partial(_build, settings), train, settings, problem, split, session)]
+        numeric = np.arange(0)
+        if isinstance(settings, Mlp) and settings.embedding:
+            numeric = many_valued(flat(problem.x[split.train[:: len(split.train) // SAMPLE | 1]]))
+        build = partial(_build, settings, numeric)
+        return [descend(build, train, settings, problem, split, session)]
 
 
-def _build(settings: Mlp | Cnn, shape: Shape, outputs: int, random: Random | None) -> Sequential:
+def _build(
+    settings: Mlp | Cnn, numeric: Array, shape: Shape, outputs: int, random: Random | None
+) -> Sequential:
+    """`numeric` lists the columns that an embedding would take."""
+    embedding = None
+    if isinstance(settings, Mlp) and settings.embedding:
+        embedding = Cosines(numeric, **settings.embedding.model_dump())
     channels, convolutions = (
         (settings.channels, settings.convolutions) if isinstance(settings, Cnn) else ((), 0)
     )
@@ -60,6 +78,7 @@ def _build(settings: Mlp | Cnn, shape: Shape, outputs: int, random: Random | Non
         hidden_dropout=settings.dropout.hidden,
         channels=channels,
         convolutions=convolutions,
+        embedding=embedding,
     )
 
 

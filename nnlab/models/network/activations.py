@@ -1,10 +1,11 @@
 """The nonlinear functions between layers, and their derivatives."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from nnlab.compute.elementwise import elementwise, standard_normal
+from nnlab.compute.jit import compiled
 from nnlab.core.arrays import Array
 from nnlab.models.network.layers import Layer, Random
 
@@ -99,9 +100,48 @@ def _gelu_backward(dy: Array, x: Array) -> None:
         dy[i] *= cdf + x[i] * density
 
 
+class Silu(Activation, tag="silu"):
+    """y = x σ(x), and dy/dx = σ(x) (1 + x (1 - σ(x))), for the sigmoid σ"""
+
+    gain = 2**0.5
+
+    def forward(self, x: Array, random: Random | None) -> Array:
+        self.x = x
+        return _silu(self.y_buffer.like(x), x)
+
+    def backward(self, dy: Array) -> Array:
+        return _silu_backward(dy, self.x)
+
+
+@elementwise
+def _silu(y: Array, x: Array) -> None:
+    for i in range(len(x)):
+        y[i] = x[i] * _quick_sigmoid(x[i])
+
+
+@elementwise
+def _silu_backward(dy: Array, x: Array) -> None:
+    for i in range(len(x)):
+        sigma = _quick_sigmoid(x[i])
+        dy[i] *= sigma * (np.float32(1) + x[i] * (np.float32(1) - sigma))
+
+
+@compiled
+def _quick_sigmoid(x: Any) -> Any:
+    """To six decimals. exp(x) is exp(x / 16)¹⁶ by Taylor's series, which can be vectorised."""
+    f = np.float32
+    a = min(x, f(18)) * f(1 / 16)
+    exp = f(1 / 6) + a * (f(1 / 24) + a * (f(1 / 120) + a * f(1 / 720)))
+    exp = f(1) + a * (f(1) + a * (f(1 / 2) + a * exp))
+    for _ in range(4):
+        exp *= exp
+    return exp / (f(1) + exp) if x > f(-18) else f(0)
+
+
 ACTIVATIONS: dict[str, type[Activation]] = {
     "sigmoid": Sigmoid,
     "tanh": Tanh,
     "relu": Relu,
     "gelu": Gelu,
+    "silu": Silu,
 }

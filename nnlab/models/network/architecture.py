@@ -2,14 +2,25 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.models.network.activations import ACTIVATIONS
 from nnlab.models.network.convolution import ChannelsLast, Convolution, MaxPool
+from nnlab.models.network.embedding import CosineEmbedding, InputScale
 from nnlab.models.network.layers import Dense, Dropout, Flatten, Layer, Random, Sequential, Shape
 from nnlab.models.network.normalisation import BatchNorm
+
+
+class Cosines(NamedTuple):
+    """Which columns are embedded, and how."""
+
+    columns: Array
+    cosines: int = 16
+    values: int = 4
+    frequency: float = 0.3  # the initial standard deviation
 
 
 def build_network(
@@ -24,6 +35,7 @@ def build_network(
     hidden_dropout: float = 0.0,
     channels: Sequence[int] = (),
     convolutions: int = 2,
+    embedding: Cosines | None = None,
 ) -> Sequential:
     """An untrained network: a block of `convolutions` for each of `channels`, then dense layers.
 
@@ -56,6 +68,9 @@ def build_network(
     else:
         layers += [Flatten()]
     width = channels[-1] if channels else math.prod(inputs)
+    if embedding:
+        width += len(embedding.columns) * embedding.values
+        layers += [_cosines(embedding, random), InputScale(np.broadcast_to(np.float32(1), width))]
     for units in hidden:
         layers += [_dense(width, units, gain, random), *nonlinearity(units)]
         layers += _dropout(hidden_dropout)
@@ -67,6 +82,17 @@ def build_network(
 
 def _dropout(q: float) -> list[Layer]:
     return [Dropout(q)] if q else []
+
+
+def _cosines(embedding: Cosines, random: Random | None) -> CosineEmbedding:
+    columns, cosines, values, frequency = embedding
+    shape = len(columns), cosines
+    return CosineEmbedding(
+        columns,
+        frequencies=_initial_weights(shape, frequency, random),
+        phases=_initial_weights(shape, 1 / math.sqrt(12), random),  # over one whole turn
+        W=_initial_weights((*shape, values), 1 / math.sqrt(3 * cosines), random),
+    )
 
 
 def _dense(inputs: int, outputs: int, gain: float, random: Random | None) -> Dense:

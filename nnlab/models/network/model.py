@@ -10,6 +10,7 @@ from nnlab.compute.rows import Inputs, map_rows
 from nnlab.compute.threads import using_threads
 from nnlab.core.arrays import Array
 from nnlab.models.base import Model, TargetScale
+from nnlab.models.network.embedding import CosineEmbedding
 from nnlab.models.network.fusion import fused
 from nnlab.models.network.layers import Layer, Sequential, Shape
 from nnlab.models.network.losses import LOSSES
@@ -48,7 +49,9 @@ class NetworkModel(Model, tag="network"):
         word = "probability" if self.gives_probabilities else "score"
         return [f"{word} {name}" for name in classes]
 
-    def first_layer(self) -> Array:
+    def first_layer(self) -> Array | None:
+        if any(isinstance(layer, CosineEmbedding) for layer in self.layers):
+            return None
         W = self._first_weights()
         return W.T.reshape(-1, *self.inputs) if W.ndim == 2 else W.transpose(3, 2, 0, 1)
 

@@ -101,6 +101,16 @@ class Adam(Optimizer):
         _adam(p, g, state["m"], state["v"], decay, alpha, (self.beta1, self.beta2), epsilon)
 
 
+@dataclass(frozen=True)
+class AdamW(Adam):
+    """Adam, with weight decay apart from the gradient: p ← (1 - α decay) p before each step."""
+
+    def update(self, p: Array, g: Array, state: State, alpha: float, t: int, decay: float) -> None:
+        if decay:
+            p *= 1 - alpha * decay
+        super().update(p, g, state, alpha, t, 0.0)
+
+
 @elementwise
 def _adam(
     p: Array,
@@ -163,6 +173,7 @@ OPTIMIZERS: dict[str, type[Optimizer]] = {
     "sgd": Sgd,
     "momentum": Momentum,
     "adam": Adam,
+    "adamw": AdamW,
     "muon": Muon,
 }
 

@@ -7,7 +7,9 @@ from numpy.typing import DTypeLike
 
 from nnlab.compute.memory import aligned_count, aligned_zeros
 from nnlab.core.arrays import Array
-from nnlab.models.network.layers import Layer
+from nnlab.models.network.layers import Layer, Sequential
+
+KINDS = "weights", "biases", "statistics"
 
 
 class Parameters:
@@ -17,7 +19,7 @@ class Parameters:
     """
 
     def __init__(self, network: Layer, dtype: DTypeLike) -> None:
-        kinds = [learnt(network, kind) for kind in ("weights", "biases", "statistics")]
+        kinds = [learnt(network, kind) for kind in KINDS]
         places = [place for kind in kinds for place in kind]
         arrays = [getattr(layer, name) for layer, name in places]
         self._shapes, self._sizes = [a.shape for a in arrays], [a.size for a in arrays]
@@ -54,6 +56,14 @@ class Parameters:
 def learnt(network: Layer, kind: str) -> Sequence[tuple[Layer, str]]:
     """The layer and field of each of a network's "weights", "biases" or "statistics"."""
     return [(layer, name) for layer in network.leaves() for name in getattr(layer, kind)]
+
+
+def snapshot(network: Sequential) -> Sequential:
+    """A copy that further training leaves as it is. `deepcopy` can take longer than an epoch."""
+    copy = network.copy()
+    for layer, name in (place for kind in KINDS for place in learnt(copy, kind)):
+        setattr(layer, name, getattr(layer, name).copy())
+    return copy
 
 
 def parameter_count(network: Layer) -> int:

@@ -1,6 +1,7 @@
 """Mini-batch gradient descent: the training loop of every network, from perceptron to CNN."""
 
 import math
+import time
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -18,9 +19,10 @@ from nnlab.models.network.layers import Random, Sequential
 from nnlab.models.network.model import NetworkModel
 from nnlab.models.network.objective import Objective, Targets
 from nnlab.models.network.optimizers import SCHEDULES, Adam, Optimizer, limit_columns
-from nnlab.models.network.parameters import Parameters
+from nnlab.models.network.parameters import Parameters, snapshot
 
 DIVERGED = 1000  # times the untrained network's loss, or times 1 if that is larger
+SECONDS_BETWEEN_REPORTS = 0.2  # within an epoch
 
 
 class Batch(NamedTuple):
@@ -76,6 +78,7 @@ def fit_network(
     resume: Checkpoint | None = None,
     until_epoch: int | None = None,
     after_epoch: Callable[[Checkpoint], None] = lambda _: None,
+    during_epoch: Callable[[Checkpoint, float], None] = lambda *_: None,
     threads: int | None = None,
 ) -> tuple[NetworkModel, Checkpoint]:
     """Train a copy of the network `start`: by default with Adam, and for classes with softmax.
@@ -84,6 +87,7 @@ def fit_network(
     sample weights for other rows, whose loss joins the history. With `patience`, the model is that
     of the epoch with the lowest loss, and training stops so many epochs after it. `until_epoch`
     pauses training; given that checkpoint to `resume`, the same call ends as if it had not paused.
+    `during_epoch` is told now and then what share of a long epoch is done.
     """
     optimizer = optimizer or Adam()
     now = deepcopy(resume) or Checkpoint(start, np.random.default_rng(random))
@@ -123,10 +127,13 @@ def fit_network(
     def epoch() -> float:
         """One pass over the training rows. Returns the mean loss of its batches."""
         order = now.random.permutation(len(y)) if batch_size < len(y) else np.arange(len(y))
-        total = 0.0
+        total, reported = 0.0, time.monotonic()
         for first in range(0, len(y), batch_size):
             rows = order[first : first + batch_size]
             total += step(batch_of(rows, now.random)) * len(rows)
+            if time.monotonic() - reported >= SECONDS_BETWEEN_REPORTS:
+                during_epoch(now, (first + len(rows)) / len(y))
+                reported = time.monotonic()
         return total / len(y)
 
     def model(network: Sequential) -> NetworkModel:
@@ -144,7 +151,7 @@ def fit_network(
                 row |= _validate(model(now.network), objective, *validation)
             if patience and watched_loss(row) < now.best_loss:
                 now.best_loss, now.best_epoch = watched_loss(row), number
-                now.best_network = deepcopy(now.network)
+                now.best_network = snapshot(now.network)
             after_epoch(now)
         # The last step's effect has not shown in any loss yet.
         some = batch_of(np.arange(min(len(y), 256)), np.random.default_rng(0))

@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlab.core.saved import Saved, from_arrays, to_arrays
-from nnlab.models.network.activations import ACTIVATIONS, Gelu, Relu, Sigmoid, Tanh
+from nnlab.models.network.activations import ACTIVATIONS, Gelu, Relu, Sigmoid, Silu, Tanh
 from nnlab.models.network.architecture import build_network
 from nnlab.models.network.convolution import ChannelsLast, Convolution, MaxPool
+from nnlab.models.network.embedding import CosineEmbedding, InputScale
 from nnlab.models.network.fusion import fused
 from nnlab.models.network.layers import Dense, Dropout, Flatten, Residual, Sequential
 from nnlab.models.network.losses import LOSSES
@@ -35,6 +36,12 @@ def pool(window):
     return lambda F, x: F.max_pool2d(x.movedim(-1, 1), window, ceil_mode=True).movedim(1, -1)
 
 
+def cosines(F, x, frequencies, phases, w):
+    waves = (2 * np.pi * (x[:, [0, 3], None] * frequencies + phases)).cos()
+    values = (waves[..., None] * w).sum(2).flatten(1)
+    return F.pad(x, (0, 6)) + F.pad(values, (4, 0))
+
+
 # name -> the layer, the shape of its input, and the same in PyTorch, given weights and then biases
 LAYERS = {
     "dense": (dense(5, 3), (4, 5), lambda F, x, w, b: x @ w + b),
@@ -42,6 +49,13 @@ LAYERS = {
     "tanh": (Tanh(), (4, 5), lambda F, x: x.tanh()),
     "relu": (Relu(), (4, 5), lambda F, x: x.relu()),
     "gelu": (Gelu(), (4, 50), lambda F, x: F.gelu(x)),
+    "silu": (Silu(), (4, 50), lambda F, x: F.silu(x)),
+    "cosines": (
+        CosineEmbedding(np.array([0, 3]), np.zeros((2, 5)), np.zeros((2, 5)), np.zeros((2, 5, 3))),
+        (37, 4),
+        cosines,
+    ),
+    "input scale": (InputScale(np.zeros(5)), (4, 5), lambda F, x, s: x * s),
     "dropout": (Dropout(0.3), (4, 5), None),
     "flatten": (Flatten(), (4, 2, 3), lambda F, x: x.flatten(1)),
     "channels last": (ChannelsLast(), (2, 3, 4, 5), lambda F, x: x.movedim(1, -1)),
@@ -110,7 +124,7 @@ def test_layer_agrees_with_pytorch(name):
     tensors = [torch.tensor(values, requires_grad=True) for values, _ in pairs]
     expected = LAYERS[name][2](torch.nn.functional, *tensors)
     expected.backward(torch.tensor(dy))
-    atol = 2e-5 if name == "gelu" else 1e-9  # its Φ is an approximation
+    atol = {"gelu": 2e-5, "silu": 1e-6, "cosines": 1e-4}.get(name, 1e-9)  # by approximations
     assert_allclose(y, expected.detach(), atol=atol)
     for (_, gradient), tensor in zip(pairs, tensors, strict=True):
         assert_allclose(gradient, tensor.grad, atol=atol)

@@ -10,7 +10,7 @@ from nnlab.models.network.activations import Sigmoid
 from nnlab.models.network.architecture import build_network
 from nnlab.models.network.layers import Dense, Sequential
 from nnlab.models.network.objective import Targets
-from nnlab.models.network.optimizers import SCHEDULES, Adam, Momentum, Sgd
+from nnlab.models.network.optimizers import SCHEDULES, Adam, AdamW, Momentum, Sgd
 from nnlab.models.network.training import Batch, DivergedError, fit_network
 
 
@@ -61,6 +61,7 @@ def test_one_update_of_two_sigmoid_layers_worked_by_hand():
         (Momentum(0.1), "SGD", {"lr": 0.01, "momentum": 0.9}),
         (Momentum(0.1, nesterov=True), "SGD", {"lr": 0.01, "momentum": 0.9, "nesterov": True}),
         (Adam(0.01), "Adam", {"lr": 0.01}),
+        (AdamW(0.01, beta2=0.95), "AdamW", {"lr": 0.01, "betas": (0.9, 0.95), "weight_decay": 0}),
     ],
 )
 def test_twenty_steps_agree_with_pytorch(ours, name, theirs):
