@@ -16,7 +16,7 @@ from nnlab.experiment.learners.descent import descend
 from nnlab.models.network.architecture import Cosines, build_network
 from nnlab.models.network.embedding import many_valued
 from nnlab.models.network.layers import Random, Sequential, Shape
-from nnlab.models.network.parameters import parameter_count
+from nnlab.models.network.sizes import numbers_in_training
 from nnlab.models.network.training import fit_network
 
 SAMPLE = 5000  # rows, about, that show which columns are worth embedding
@@ -29,8 +29,7 @@ class NetworkLearner:
     @staticmethod
     def memory_needed(settings: Mlp | Cnn, rows: int, shape: Shape, outputs: int) -> int:
         network = _build(settings, np.arange(math.prod(shape)), shape, outputs, random=None)
-        activations = settings.batch(rows) * network.activations(shape)
-        return 4 * (6 * parameter_count(network) + 3 * activations) + 24 * rows * outputs
+        return 4 * numbers_in_training(network, shape, settings.batch(rows)) + 24 * rows * outputs
 
     def fit(self, path: Sequence[Mlp | Cnn], split: Split, session: Session) -> list[Fit]:
         [settings], problem = path, self.problem

@@ -15,6 +15,7 @@ from nnlab.models.network.fusion import fused
 from nnlab.models.network.layers import Layer, Sequential, Shape
 from nnlab.models.network.losses import LOSSES
 from nnlab.models.network.parameters import learnt
+from nnlab.models.network.sizes import rows_at_once
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class NetworkModel(Model, tag="network"):
             rows = np.ascontiguousarray(rows, dtype).reshape(len(rows), *self.inputs)
             return copies[thread].forward(rows, None)
 
-        return map_rows(forward, x, min(max(2**21 // network.activations(self.inputs), 16), 512))
+        return map_rows(forward, x, rows_at_once(network, self.inputs))
 
     @property
     def gives_probabilities(self) -> bool:

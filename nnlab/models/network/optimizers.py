@@ -13,7 +13,7 @@ import numpy as np
 
 from nnlab.compute.elementwise import elementwise, flush
 from nnlab.compute.jit import compiled
-from nnlab.compute.products import product
+from nnlab.compute.orthogonal import each_orthogonalised
 from nnlab.core.arrays import Array
 from nnlab.models.network.parameters import Parameters
 
@@ -148,25 +148,15 @@ class Muon(Optimizer):
         vectors = parameters.values, parameters.gradients, state["m"]
         *hidden, last = zip(*map(parameters.matrices, vectors), strict=True)
         mu = self.momentum
-        for W, g, m in hidden:
+        for _, g, m in hidden:
             m += (1 - mu) * (g - m)
+        steps = each_orthogonalised([mu * m + (1 - mu) * g for _, g, m in hidden])
+        for (W, _, _), step in zip(hidden, steps, strict=True):
             W *= math.sqrt(W.shape[1]) / np.linalg.norm(W)
-            W -= alpha * orthogonalised(mu * m + (1 - mu) * g)
+            W -= alpha * step
         biases = [vector[parameters.biases] for vector in vectors]
         for (p, g, m), own_decay in (last, decay), (biases, 0.0):
             _momentum(p, g, m, own_decay, 3 * alpha, 0.9, True)
-
-
-def orthogonalised(G: Array) -> Array:
-    """Roughly U Vᵀ, where G = U S Vᵀ. Each Newton-Schulz step moves S toward the identity."""
-    if len(G) < G.shape[1]:
-        return orthogonalised(G.T).T
-    a, b, c = 3.4445, -4.775, 2.0315
-    X = G / (np.linalg.norm(G) + 1e-12)
-    for _ in range(3):
-        A = product(X.T, X)
-        X = a * X + product(X, b * A + c * product(A, A))
-    return np.asarray(X)
 
 
 OPTIMIZERS: dict[str, type[Optimizer]] = {

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from nnlab.compute.orthogonal import orthogonalised
 from nnlab.models.network.architecture import build_network
-from nnlab.models.network.optimizers import Muon, orthogonalised
+from nnlab.models.network.optimizers import Muon
 from nnlab.models.network.training import fit_network
 
 
