@@ -7,9 +7,9 @@ MEASURING := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 .PHONY: demo test sweep bench lab
 
 demo: .venv/installed
-	$(BIN)/nnlab train configs/svm.yaml
+	$(BIN)/nnlab auto mnist.small --time 30s
 	$(BIN)/nnlab report latest
-	$(BIN)/nnlab train configs/mlp.yaml
+	$(BIN)/nnlab train configs/svm.yaml
 	$(BIN)/nnlab report latest
 
 test: .venv/installed-test
@@ -25,8 +25,8 @@ sweep: .venv/installed
 
 # Only some of them: make bench ONLY="svm sweeps"
 # Beside another checkout: make bench ONLY="--alone --against ../old"
-bench: .venv/installed-bench
-	$(MEASURING) $(BIN)/python -m benchmarks $(ONLY)
+bench: .venv/installed-bench .venv/autogluon/installed
+	$(MEASURING) AUTOGLUON=.venv/autogluon/bin/python $(BIN)/python -m benchmarks $(ONLY)
 
 lab: .venv/installed
 	$(MEASURING) $(BIN)/python -m benchmarks.lab
@@ -43,3 +43,10 @@ $(BIN)/pip:
 .venv/installed-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@ .venv/installed
+
+# The peer of `nnlab auto` pins its own versions of NumPy and pandas.
+.venv/autogluon/installed: | $(BIN)/pip
+	$(PYTHON) -m venv .venv/autogluon
+	.venv/autogluon/bin/pip install --quiet --disable-pip-version-check \
+		torch==2.13.0 'autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3'
+	@touch $@

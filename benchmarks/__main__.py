@@ -10,8 +10,8 @@ from benchmarks import results
 from benchmarks.harness import Skip, options
 from benchmarks.workers import stop_workers
 
-USUAL = ["svm", "networks", "sweeps", "loading", "predicting", "listing", "estimators"]
-OTHERS = ["wide", "svm.full_mnist", "scaling"]
+USUAL = ["svm", "networks", "sweeps", "loading", "predicting", "listing", "estimators", "auto"]
+OTHERS = ["wide", "svm.full_mnist", "scaling", "auto.images", "auto.budgets"]
 
 
 def main() -> None:

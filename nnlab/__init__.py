@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from nnlab.core.errors import InputError, NnlabError, RunError
@@ -13,8 +14,33 @@ from nnlab.core.version import VERSION
 if TYPE_CHECKING:
     from nnlab.experiment.run import Run
 
-__all__ = ["InputError", "NnlabError", "RunError", "load", "sweep", "train"]
+__all__ = ["InputError", "NnlabError", "RunError", "auto", "load", "sweep", "train"]
 __version__ = VERSION
+
+
+def auto(
+    data: Any,
+    time: float | str | None = None,
+    target: str | None = None,
+    metric: str | None = None,
+    out: Path | str = "results",
+    *,
+    pretrained: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Run:
+    """Find the best model of `data`, which is whatever a config's `data` takes, within `time`.
+
+    `settings` has dotted keys, as `--set` does: {"model.type": "svm", "sweep.members": 1}.
+    """
+    began = monotonic()
+    from nnlab.tuning import sweeping
+    from nnlab.tuning.auto.plan import auto_plan
+
+    sweep = {"time": time, "metric": metric, "pretrained": pretrained}
+    plan = auto_plan(data, target, sweep, settings or {}, began)
+    return load(sweeping.sweep(plan, out=Path(out), workers=workers, scheduler=scheduler))
 
 
 def train(config: Path | str | Mapping[str, Any], out: Path | str = "results") -> Run:

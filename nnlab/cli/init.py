@@ -10,12 +10,14 @@ import click
 from nnlab.cli.terminal import progress_bars
 from nnlab.core.shell import quoted
 
+MODELS = "svm", "mlp", "cnn", "linear", "logistic", "kernel_ridge"
+
 
 @click.command()
 @click.argument("data")
 @click.option(
     "--model",
-    type=click.Choice(["svm", "mlp", "cnn", "linear"], case_sensitive=False),
+    type=click.Choice(MODELS, case_sensitive=False),
     default="svm",
     show_default=True,
 )

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
+from nnlab.cli.auto import auto
 from nnlab.cli.completion import completion
 from nnlab.cli.data import data
 from nnlab.cli.export import export
@@ -24,6 +25,7 @@ from nnlab.core.version import VERSION
 
 # Each of these modules must stay quick to import, and load what is slow inside its commands.
 COMMANDS = (
+    auto,
     init,
     train,
     sweep,
@@ -97,9 +99,13 @@ def main() -> None:
 
     \b
     A first run:
+      nnlab auto mnist.small    find the best model in a minute
+      nnlab report latest       look at the result
+
+    \b
+    By hand:
       nnlab init mnist.small    write a config
       nnlab train CONFIG        train it
-      nnlab report latest       look at the result
     """
     # Importing makes many objects and little garbage. Searching them, then and again on the way
     # out, would take a fifth of a small run's time.

@@ -10,16 +10,21 @@ from nnlab.cli.terminal import progress_bars, show, show_json, show_run, table
 from nnlab.cli.train import check_config_or_resume, run_options
 
 if TYPE_CHECKING:
-    from nnlab.tuning.plan import Plan
+    from nnlab.tuning.plan import BasePlan
+
+workers_option = click.option(
+    "--workers", type=click.IntRange(min=1), help="How many cores to use.  [default: all]"
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run the trials on this Dask cluster."
+)
 
 
 @click.command()
 @click.argument("config", type=click.Path(path_type=Path), required=False)
 @run_options
-@click.option(
-    "--workers", type=click.IntRange(min=1), help="How many cores to use.  [default: all]"
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+@workers_option
+@scheduler_option
 @click.option("--dry-run", is_flag=True, help="List the trials, and run none.")
 @click.option("--resume", metavar="RUN", help="Finish a sweep that was stopped.")
 def sweep(
@@ -55,10 +60,12 @@ def sweep(
     show_run(folder, as_json)
 
 
-def _list_trials(plan: "Plan", as_json: bool) -> None:
+def _list_trials(plan: "BasePlan", as_json: bool) -> None:
     from nnlab.reports.tables import setting_text
-    from nnlab.tuning.plan import DEFAULT_TRIALS
+    from nnlab.tuning.plan import DEFAULT_TRIALS, Plan
 
+    if not isinstance(plan, Plan):
+        raise click.UsageError("auto chooses its trials as it goes, so there are none to list.")
     trials = plan.trials or list(itertools.islice(plan.fresh(), plan.limit or DEFAULT_TRIALS))
     if as_json:
         show_json({"trials": [{"trial": t.number, "values": t.values} for t in trials]})

@@ -13,7 +13,7 @@ from nnlab.config.yaml_text import mistake, place_of, placed
 from nnlab.core.errors import InputError
 
 S = TypeVar("S", bound=Settings)
-_EXAMPLES = {"data": "mnist.small", "model": "{type: svm}", "space": "{model.C: [1, 10, 100]}"}
+_EXAMPLES = {"data": "mnist.small", "model": "{type: svm}"}
 
 
 def validated(section: type[S], tree: Mapping[str, Any], origin: str, key: str | None = None) -> S:

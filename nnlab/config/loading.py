@@ -21,6 +21,7 @@ from nnlab.core.shell import quoted
 
 log = logging.getLogger("nnlab")
 Source = Path | str | Mapping[str, Any]
+Overrides = Sequence[str] | Mapping[str, Any]  # each KEY=VALUE, or values by their dotted keys
 
 _DATA_FILE = re.compile(
     r"\.(csv|tsv|txt|gz|npz|rdata|rda|rds|xlsx?|ods|parquet|arff|mat)$", re.IGNORECASE
@@ -77,7 +78,7 @@ def warn_of_idle_keys(idle: Mapping[str, str]) -> None:
         log.warning("%s: %s has no effect %s.", place_of(key) or "config", key, circumstance)
 
 
-def load_draft(source: Source, overrides: Sequence[str] = ()) -> Draft:
+def load_draft(source: Source, overrides: Overrides = ()) -> Draft:
     if isinstance(source, Mapping):
         draft = Draft(_with_absolute_paths(tidy(source, ROOT), Path()), "config")
     else:
@@ -85,7 +86,11 @@ def load_draft(source: Source, overrides: Sequence[str] = ()) -> Draft:
         tree = _with_absolute_paths(tidy(_read(path), ROOT), path.parent)
         draft = Draft(tree if "name" in tree else tree | {"name": path.stem}, str(source))
     for override in overrides:
-        draft = draft.set(*_read_override(override))
+        if isinstance(overrides, Mapping):
+            key, kind = resolve(override)
+            draft = draft.set(key, tidy(overrides[override], kind))
+        else:
+            draft = draft.set(*_read_override(override))
     return replace(draft, tree=_with_absolute_paths(draft.tree, Path()))
 
 

@@ -12,7 +12,11 @@ def described(recipe: Config | Member) -> str:
     model, settings = recipe.model, []
     for key in TELLING:
         value = None if key in model.unused() else getattr(model, key, None)
-        if isinstance(value, float):
+        if key == "kernel" and value:
+            settings.append(value)
+        elif key == "column_weights" and value:
+            settings.append(f"{value} weights")
+        elif isinstance(value, float):
             settings.append(f"{key} {value:g}")
         elif isinstance(value, str | int | tuple) and value not in ("none", ()):
             settings.append(f"{key} {inline(list(value) if isinstance(value, tuple) else value)}")

@@ -13,6 +13,20 @@ class OutOfTimeError(Exception):
     pass
 
 
+class Deadline:
+    """A moment, which can be sent to a machine whose clock is another."""
+
+    def __init__(self, seconds: float) -> None:
+        self._moment = time.monotonic() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return self._moment - time.monotonic()
+
+    def __reduce__(self) -> tuple[type, tuple[float]]:
+        return Deadline, (self.seconds_left,)
+
+
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
     """For this thread, in place of any limit that it had."""

@@ -50,7 +50,7 @@ def infer_target(table: Table) -> int:
     example = table.name(max(candidates or amounts, default=table.width - 1))
     raise InputError(
         f"Which column of {table.source} is to be predicted? {header} "
-        f"{listing(table.named().names, 30)}. Name it in the config, like this:\n"
+        f"{listing(table.named().names, 30)}. Name it with --target, or in a config:\n"
         f"  data:\n    path: ...\n    target: {example}"
     )
 

@@ -45,14 +45,20 @@ class Prepared:
 
 
 def sampled(config: Config, rows: Rows, split: Split) -> tuple[Rows, Split]:
-    """Under `max_rows`. A larger sample holds a smaller one, and each holds every class."""
+    """Under `max_rows`. A larger sample holds a smaller one."""
     if len(split.train) <= (most := config.max_rows or len(rows)):
         return rows, split
-    order = np.random.default_rng([config.seed, 2]).permutation(split.train)
-    firsts = np.unique(rows.y[order], return_index=True)[1] if rows.y.ndim == 1 else np.arange(0)
-    train = np.append(order[firsts], np.delete(order, firsts))[: max(most, len(firsts))]
+    classes = int(rows.y.max()) + 1 if rows.y.ndim == 1 else 0
+    train = sampling_order(rows, split.train, config.seed)[: max(most, classes)]
     rows = rows.take(np.append(np.sort(train), split.held_out))
     return rows, Split(np.arange(len(train)), np.arange(len(train), len(rows)))
+
+
+def sampling_order(rows: Rows, train: Array, seed: int) -> Array:
+    """At random, but with a row of each class first."""
+    order = np.random.default_rng([seed, 2]).permutation(train)
+    firsts = np.unique(rows.y[order], return_index=True)[1] if rows.y.ndim == 1 else np.arange(0)
+    return np.append(order[firsts], np.delete(order, firsts))
 
 
 def learn_pipeline(config: Config, layout: Layout, rows: Rows, split: Split) -> Pipeline:

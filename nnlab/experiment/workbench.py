@@ -97,18 +97,10 @@ class Workbench:
             return 0
 
     def validate(
-        self,
-        configs: Sequence[Config],
-        *,
-        progress: Progress = silent,
-        until_epoch: int | None = None,
-        checkpoint: Any = None,
+        self, configs: Sequence[Config], progress: Progress = silent, **options: Any
     ) -> list[Outcome]:
-        """A group's outcomes, failures included."""
-        return or_failures(
-            lambda: self.assess(configs, progress, until_epoch, checkpoint, curves=True)[0],
-            len(configs),
-        )
+        """A group's outcomes, failures included. The options are those of `assess`."""
+        return or_failures(lambda: self.assess(configs, progress, **options)[0], len(configs))
 
     def assess(
         self,

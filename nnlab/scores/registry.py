@@ -17,6 +17,11 @@ class Metric(NamedTuple):
         return "regression" if self.needs == "values" else "classification"
 
     @property
+    def sign(self) -> int:
+        """What makes a loss of a score, and a score of that loss."""
+        return -1 if self.higher_is_better else 1
+
+    @property
     def of_probabilities(self) -> bool:
         return self.needs in ("probabilities", "two classes")
 

@@ -40,10 +40,13 @@ class Rule(Saved, tag="rule"):
         if self.calibration is None:
             return answers.y if self.factor is None else answers.y * self.factor, None
         probabilities = self.calibration(answers.class_scores)
+        return self.labels(answers.y, probabilities), probabilities
+
+    def labels(self, own: Array, probabilities: Array) -> Array:
+        """The model's `own`, unless there is a threshold."""
         if self.cut is None:
-            return answers.y, probabilities
-        reached = probabilities[:, self.rare] >= self.cut
-        return np.where(reached, self.rare, 1 - self.rare), probabilities
+            return own
+        return np.where(probabilities[:, self.rare] >= self.cut, self.rare, 1 - self.rare)
 
     def expected(self, answers: Answers) -> Array:
         """The probabilities or, in regression, the values."""

@@ -1,14 +1,18 @@
 """The unit of work: trials that are fitted together, wherever that happens."""
 
+import math
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from nnlab.compute.threads import using_threads
 from nnlab.config.schema import Config
+from nnlab.core.deadline import Deadline, time_limit
 from nnlab.core.progress import Progress, silent
-from nnlab.experiment.workbench import Outcome, Workbench, group_key, preparation_key
+from nnlab.experiment.keeping import Loss, validate_and_keep
+from nnlab.experiment.workbench import Outcome, Workbench, group_key, or_failures, preparation_key
 from nnlab.tuning.space import Trial
 
 
@@ -17,6 +21,9 @@ class Job:
     trials: list[Trial]
     until_epoch: int | None = None  # stop there, and return a checkpoint
     checkpoint: bytes | None = None  # go on from there; it saves time, and changes no result
+    keep_by: Loss | None = None  # keep the models of the trial for which this is least
+    curves: bool = False  # with their validation curves
+    deadline: Deadline | None = None  # give up then
 
     @property
     def configs(self) -> list[Config]:
@@ -60,10 +67,14 @@ def run_job(bench: Workbench, job: Job, share: Share, progress: Progress = silen
     """One outcome a trial. Checkpoints are pickled, so that they travel and have a known size."""
     checkpoint = job.checkpoint and pickle.loads(job.checkpoint)
     bench.memory = share.memory
-    with using_threads(share.threads):
-        outcomes = bench.validate(
-            job.configs, progress=progress, until_epoch=job.until_epoch, checkpoint=checkpoint
-        )
+    seconds = job.deadline.seconds_left if job.deadline else math.inf
+
+    with using_threads(share.threads), time_limit(seconds):
+        if job.keep_by:
+            keep = partial(validate_and_keep, bench, job.configs, progress, job.keep_by)
+            return or_failures(partial(keep, curves=job.curves), len(job.trials))
+        options = {"until_epoch": job.until_epoch, "checkpoint": checkpoint, "curves": True}
+        outcomes = bench.validate(job.configs, progress=progress, **options)
     return [
         each if each.checkpoint is None else replace(each, checkpoint=pickle.dumps(each.checkpoint))
         for each in outcomes

@@ -47,7 +47,7 @@ class Journal:
         self.path, self.leader = path, path.with_name(LEADER_FILE)
         self.proposals = path.with_name(PROPOSALS_FILE)  # of a strategy that may not repeat them
         self.entries: dict[tuple[str, int | None], Entry] = {}
-        self.earlier = 0.0  # seconds spent before this process took over
+        self.ends: dict[str, float] = {}  # by trial, the seconds from the start to its end
         self.began = time.monotonic()
         with path.open("a+b") as file:
             file.seek(0)
@@ -56,8 +56,8 @@ class Journal:
         for line in lines:
             with suppress(ValueError, KeyError, TypeError):  # a damaged job is run again
                 job = json.loads(line)
-                self._remember([Entry(**entry) for entry in job["trials"]])
-                self.earlier = float(job["elapsed"])
+                self._remember([Entry(**entry) for entry in job["trials"]], float(job["elapsed"]))
+        self.earlier = max(self.ends.values(), default=0.0)  # seconds spent before this process
 
     @property
     def elapsed(self) -> float:
@@ -70,7 +70,7 @@ class Journal:
                 file.write(f"{line}\n".encode())
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self.path)) from error
-        self._remember(entries)
+        self._remember(entries, self.elapsed)
 
     def keep_leader(
         self, trial: str, answers: Answers, history: Sequence[dict[str, float]]
@@ -87,7 +87,8 @@ class Journal:
                 return Answers(**arrays), history
         return None, []
 
-    def _remember(self, entries: list[Entry]) -> None:
+    def _remember(self, entries: list[Entry], elapsed: float) -> None:
+        self.ends |= {entry.trial: elapsed for entry in entries}
         self.entries |= {(entry.trial, entry.until_epoch): entry for entry in entries}
 
 

@@ -11,15 +11,17 @@ from nnlab.scores.baseline import is_lopsided
 from nnlab.scores.metrics import FORMULAS
 from nnlab.scores.registry import METRICS
 from nnlab.scores.rule import Rule
-from nnlab.tuning.plan import Plan
+from nnlab.tuning.plan import BasePlan
 
 
 class Judge:
-    def __init__(self, plan: Plan, training: TrainingSet) -> None:
+    def __init__(self, plan: BasePlan, training: TrainingSet) -> None:
         self.layout, self.pool = training.layout, training.pool()
         classes, given = len(self.layout.classes), plan.settings.metric
         lopsided = classes and is_lopsided(self.pool.baseline)
         usual = "roc_auc" if lopsided else "accuracy" if classes else "rmse"
+        if plan.settings.strategy == "auto" and classes:  # a blend is chosen by small differences
+            usual = "log_loss"
         self.metric = usual if given == "auto" else given
         if not METRICS[self.metric].suits(classes):
             fitting = [name for name, metric in METRICS.items() if metric.suits(classes)]
@@ -51,3 +53,8 @@ class Judge:
             rule = self.pool.rule(answers, threshold, config.log_target)
         scored, formula = self.pool.scored(answers, rule), FORMULAS[self.metric]
         return formula(scored), list(map(formula, self.pool.folds(scored)))
+
+    def loss(self, config: Config, answers: Answers) -> float:
+        """The pooled score, such that lower is better."""
+        score, _ = self(config, answers)
+        return score * METRICS[self.metric].sign

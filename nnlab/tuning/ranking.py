@@ -59,8 +59,7 @@ class Result:
         """Lower is better. Scores that differ only by the rounding of their sums are equal."""
         if self.validation is None:
             return math.inf
-        sign = -1 if METRICS[self.metric].higher_is_better else 1
-        return sign * float(f"{self.validation:.12g}")
+        return METRICS[self.metric].sign * float(f"{self.validation:.12g}")
 
     @cached_property
     def merit(self) -> tuple[Any, ...]:

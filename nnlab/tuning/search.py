@@ -12,7 +12,7 @@ from nnlab.storage.folder import write_atomically
 from nnlab.tuning.jobs import Executor, Job, in_groups
 from nnlab.tuning.journal import Entry, Journal
 from nnlab.tuning.judging import Judge
-from nnlab.tuning.plan import Plan
+from nnlab.tuning.plan import BasePlan
 from nnlab.tuning.ranking import Result, ranked, trials_csv
 from nnlab.tuning.space import Trial
 
@@ -22,7 +22,7 @@ log = logging.getLogger("nnlab")
 class Search:
     def __init__(
         self,
-        plan: Plan,
+        plan: BasePlan,
         judge: Judge,
         journal: Journal,
         execute: Executor,

@@ -25,7 +25,7 @@ from nnlab.tuning.jobs import Executor
 from nnlab.tuning.journal import JOURNAL_FILE, Journal, sole_use
 from nnlab.tuning.judging import Judge
 from nnlab.tuning.local import LocalExecutor
-from nnlab.tuning.plan import Plan, load_plan, saved_plan
+from nnlab.tuning.plan import BasePlan, Plan, load_plan, saved_plan
 from nnlab.tuning.ranking import Result, edge_hints, ranked
 from nnlab.tuning.search import Search
 from nnlab.tuning.strategies import STRATEGIES
@@ -34,7 +34,7 @@ log = logging.getLogger("nnlab")
 
 
 def sweep(
-    source: Source | Plan,
+    source: Source | BasePlan,
     overrides: Sequence[str] = (),
     *,
     out: Path,
@@ -43,9 +43,9 @@ def sweep(
     progress: Progress = silent,
 ) -> Path:
     """Run the sweep of a config, and return its new folder in `out`."""
-    plan = source if isinstance(source, Plan) else load_plan(source, overrides)
+    plan = source if isinstance(source, BasePlan) else load_plan(source, overrides)
     run = _Sweep(plan, workers, progress)
-    with new_run_folder(out, f"{run.dataset.name}-sweep", plan.shared.name) as folder:
+    with new_run_folder(out, f"{run.dataset.name}-{run.command}", plan.shared.name) as folder:
         executor = run.executor(scheduler)
         with sole_use(folder):
             write_atomically(folder / PLAN_FILE, plan.to_json(run.dataset.fingerprint))
@@ -80,17 +80,25 @@ def resume(
 
 
 class _Sweep:
-    def __init__(self, plan: Plan, workers: int | None, progress: Progress) -> None:
+    def __init__(self, plan: BasePlan, workers: int | None, progress: Progress) -> None:
         if workers is not None and workers < 1:
             raise InputError(f"workers is {workers}, but must be at least 1.")
         self.plan, self.workers, self.progress = plan, workers, progress
         began = time.perf_counter()
         self.dataset = load_dataset(plan.shared.data, plan.shared.seed, progress)
+        plan.suit(self.dataset)
         self.training = training_set(self.dataset, plan.shared)  # all that a trial can see
         self.judge = Judge(plan, self.training)
         self.loading = time.perf_counter() - began
         self.memory = memory_budget(plan.shared.memory)
         self.bench = Workbench(self.training, self.memory)
+        self.cores = min(workers or core_count(), core_count())
+        self.command, self.auto = "sweep", None
+        if plan.settings.strategy == "auto":
+            from nnlab.tuning.auto.running import AutoRun
+
+            self.command = "auto"
+            self.auto = AutoRun(plan, self.dataset, self.bench, self.judge, self.cores, progress)
 
     def executor(self, scheduler: str | None) -> AbstractContextManager[Executor]:
         if scheduler is None:
@@ -101,6 +109,11 @@ class _Sweep:
 
     def finish(self, folder: Path, executor: AbstractContextManager[Executor]) -> None:
         plan = self.plan
+        if self.auto:
+            with _telling_how_to_resume(folder, self.command):
+                self.auto.finish(Journal(folder / JOURNAL_FILE), executor)
+            return
+        assert isinstance(plan, Plan)
         with _telling_how_to_resume(folder), executor as execute:
             journal = Journal(folder / JOURNAL_FILE)
             search = Search(plan, self.judge, journal, execute, self.progress, self.memory)
@@ -121,7 +134,7 @@ class _Sweep:
 
     def _conclude(self, config: Config, results: list[Result], journal: Journal) -> RunRecord:
         winner, seconds = results[0].trial, journal.elapsed
-        with using_threads(min(self.workers or core_count(), core_count())):
+        with using_threads(self.cores):
             answers, history = journal.kept_of(winner.name)
             outcome = Outcome(answers, best_epoch=results[0].entry.best_epoch, history=history)
             if not outcome.held_out:
@@ -142,8 +155,8 @@ class _Sweep:
 
 
 @contextmanager
-def _telling_how_to_resume(folder: Path) -> Iterator[None]:
-    advice = f"Finished trials are kept. To go on: nnlab sweep --resume {quoted(folder)}"
+def _telling_how_to_resume(folder: Path, command: str = "sweep") -> Iterator[None]:
+    advice = f"Finished trials are kept. To go on: nnlab {command} --resume {quoted(folder)}"
     try:
         yield
     except KeyboardInterrupt:

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from nnlab.cli.main import main
 from nnlab.config.loading import load_config
+from nnlab.config.models import Svm
 from nnlab.tuning.plan import load_plan
 
 DATA = Path(__file__).parents[2] / "data"
@@ -21,7 +22,7 @@ def nnlab(tmp_path, monkeypatch):
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
 
 
-@pytest.mark.parametrize("model", ["svm", "mlp", "linear"])
+@pytest.mark.parametrize("model", ["svm", "mlp", "linear", "logistic", "kernel_ridge"])
 def test_the_config_trains_and_sweeps_as_it_is(nnlab, model):
     shutil.copy(DATA / "iris.csv", "my: #1 flowers.csv")
     config = nnlab("init", "my: #1 flowers.csv", "--model", model).stdout.strip()
@@ -34,9 +35,12 @@ def test_the_config_trains_and_sweeps_as_it_is(nnlab, model):
 
 def test_images(nnlab):
     svms = load_plan(nnlab("init", "mnist.small").stdout.strip()).trials
-    gammas = [trial.config.model.gamma for trial in svms]
+    gammas = [gamma for trial in svms if isinstance(gamma := trial.config.model.gamma, float)]
     assert min(gammas) < 0.02 < max(gammas)  # the known good value for MNIST
-    assert len(load_plan(nnlab("init", "mnist.small", "--model", "cnn").stdout.strip()).trials) == 3
+    assert {trial.config.model.kernel for trial in svms} == set(Svm.variants)
+    assert "patches" in {step.type for trial in svms for step in trial.config.features}
+    cnns = load_plan(nnlab("init", "mnist.small", "--model", "cnn").stdout.strip()).trials
+    assert any(trial.config.augment.active for trial in cnns)
 
 
 def test_it_overwrites_nothing(nnlab):

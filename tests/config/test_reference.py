@@ -44,7 +44,7 @@ def test_the_schema_accepts_shipped_and_saved_configs(validator):
         ("model: {type: svm, C: 0}", False),
         ("model: {type: mlp, C: 1}", False),
         ("features: [{pca: {filters: 3}}]", False),
-        ("sweep: {strategy: grid}", False),
+        ("sweep: {strategy: best}", False),
     ],
 )
 def test_the_schema_knows_shorthands_and_mistakes(validator, rest, valid):

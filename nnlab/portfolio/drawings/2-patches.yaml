@@ -1,0 +1,7 @@
+# x
+features: [deskew, {patches: {filters: 128, size: 7, grid: 5, threshold: 1}}]
+model: {type: kernel_ridge, kernel: rbf}
+sweep:
+  space:
+    model.ridge: [0.01, 0.1]
+    model.bandwidth: [1, 2]

@@ -1,0 +1,7 @@
+# x
+features: [deskew, {patches: {filters: 128, size: 7, grid: 5, threshold: 1}}]
+model: {type: svm, bandwidth: 1}
+sweep:
+  space:
+    model.C: [3, 10]
+    model.bandwidth: [1, 2]

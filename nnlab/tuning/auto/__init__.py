@@ -1,0 +1,1 @@
+"""`nnlab auto`: a sweep that picks its own trials within a time budget, and blends them."""

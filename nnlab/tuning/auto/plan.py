@@ -1,0 +1,72 @@
+"""What `auto` is asked for: the user's settings, which hold for every member."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nnlab.config.loading import Draft, Overrides, load_draft
+from nnlab.config.schema import Config
+from nnlab.core.dataset import Dataset
+from nnlab.tuning.auto.portfolio import kind_of
+from nnlab.tuning.plan import BasePlan
+
+USUAL_SECONDS = 60
+USUAL_MEMBERS = 10
+
+
+class AutoPlan(BasePlan):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__(draft)
+        self.began = time.monotonic()
+        self.budget = float(self.settings.time or USUAL_SECONDS)
+        self.most_members = self.settings.members or USUAL_MEMBERS
+        self.given = replace(draft, tree={k: v for k, v in draft.tree.items() if k != "sweep"})
+        self.shared = self._shared()
+
+    @property
+    def keys(self) -> list[str]:
+        return ["member"]
+
+    def suit(self, dataset: Dataset) -> None:
+        if "validation" not in self.given.tree:
+            self.given = self.given.set("validation", _validation(dataset))
+        validation = self._shared().validation
+        if self.most_members == 1 and validation and (validation.folds or validation.repeats > 1):
+            self.given = self.given.set("refit", True)  # or it would be a mean of several
+        self.shared = self._shared()
+
+    def _shared(self) -> Config:
+        """Any model will do, as only the keys that all trials share are read."""
+        tree = self.given.tree | {"model": {"type": "linear"}}
+        return self.checked(Draft(tree, self.given.origin).check()[0])
+
+
+def auto_plan(
+    data: Any, target: Any, sweep: Mapping[str, Any], overrides: Overrides, began: float
+) -> AutoPlan:
+    """From the arguments of `nnlab auto`, which began at that reading of `time.monotonic`."""
+    section = dict(data) if isinstance(data, Mapping) else {"path": data}
+    tree = {
+        "data": section | ({} if target is None else {"target": target}),
+        "sweep": {key: value for key, value in sweep.items() if value is not None},
+    }
+    draft = replace(load_draft(tree, overrides), origin="auto").set("sweep.strategy", "auto")
+    plan = AutoPlan(draft)
+    plan.began = began
+    return plan
+
+
+def _validation(dataset: Dataset) -> dict[str, Any]:
+    """Folds where they are cheap. Every held-out row is one that a long training goes without."""
+    rows, kind = dataset.train, kind_of(dataset)
+    if kind == "large-tables":
+        return {"holdout": round(min(0.15, max(20_000 / len(rows), 0.01)), 3)}
+    if kind != "tables":
+        return {"holdout": round(min(max(400 / len(rows), 0.04), 0.2), 2)}
+    folds = 8 if len(rows) <= 1000 and rows.times is None else 5
+    for ties in (rows.groups, rows.times, np.arange(len(rows) // 2 + 1)):
+        folds = folds if ties is None else min(folds, len(np.unique(ties)) - 1)
+    return {"folds": folds} if folds >= 2 else {"holdout": 0.2}

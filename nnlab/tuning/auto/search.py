@@ -1,0 +1,211 @@
+"""`auto` under way: its finished trials, their kept models, and the best blend of them so far."""
+
+import json
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from nnlab.core.arrays import Array
+from nnlab.core.deadline import Deadline, OutOfTimeError
+from nnlab.core.errors import InputError
+from nnlab.core.progress import Progress
+from nnlab.core.saved import to_arrays
+from nnlab.experiment.calibrating import threshold_of
+from nnlab.experiment.keeping import Kept
+from nnlab.experiment.workbench import Outcome
+from nnlab.reports.summary import figure, in_sentence
+from nnlab.scores.registry import METRICS
+from nnlab.scores.rule import Rule
+from nnlab.scores.scored import Scored
+from nnlab.storage.archives import write_arrays
+from nnlab.storage.model_file import read_model
+from nnlab.tuning.auto.costs import Costs
+from nnlab.tuning.auto.plan import AutoPlan
+from nnlab.tuning.auto.portfolio import AutoTrial, Changes, Template, identity
+from nnlab.tuning.auto.selection import PARTS, Selector, mean_of
+from nnlab.tuning.jobs import Executor, Job
+from nnlab.tuning.journal import Journal
+from nnlab.tuning.judging import Judge
+from nnlab.tuning.search import Search
+
+MODELS_FOLDER = "members"
+IN_MEMORY = 8  # candidates beside the blend's own; the others' models are read back if needed
+GRACE = 0.03  # the share of the budget by which the end may be late for a better result
+
+
+@dataclass(eq=False)
+class Candidate:
+    """The best trial of a job, which may join the blend."""
+
+    trial: AutoTrial
+    path: Path
+    output: Array  # its held-out probabilities or values
+    loss: float
+    in_memory: Kept | None
+    row_seconds: float | None = None  # to predict a row
+
+    @property
+    def kept(self) -> Kept:
+        self.in_memory = self.in_memory or read_model(self.path, Kept)
+        return self.in_memory
+
+
+class AutoSearch(Search):
+    plan: AutoPlan
+
+    def __init__(
+        self,
+        plan: AutoPlan,
+        judge: Judge,
+        journal: Journal,
+        execute: Executor,
+        progress: Progress,
+        costs: Costs,
+        reserved: float,
+    ) -> None:
+        """`reserved` seconds are needed at the end, whatever the blend is."""
+        super().__init__(plan, judge, journal, execute, progress, costs.memory)
+        self.costs, self.reserved, pool = costs, reserved, judge.pool
+        rule = Rule(pool.baseline, None, threshold_of(judge.settled(plan.shared), judge.layout))
+        like = Scored(pool.truth, pool.truth, None, rule.rare, pool.groups)
+        self.selector = Selector(like, judge.metric, rule, plan.most_members)
+        self.folder = journal.path.with_name(MODELS_FOLDER)
+        self.trials: list[AutoTrial] = []
+        self.seen: set[str] = set()
+        self.candidates: list[Candidate] = []
+        self.blend: dict[Candidate, float] = {}  # with their weights
+        self.score: float | None = None  # of the blend
+        self.curve: list[dict[str, float]] = []
+        self.concluding = reserved  # seconds from the last trial to the saved run
+        self.folder.mkdir(exist_ok=True)
+
+    @property
+    def left(self) -> float:
+        """Seconds for further trials."""
+        return self.plan.budget - self.concluding - self.journal.elapsed
+
+    @property
+    def best_single(self) -> Candidate:
+        return min(self.candidates, key=lambda each: each.loss)
+
+    @property
+    def single_score(self) -> float:
+        return self.best_single.loss * METRICS[self.judge.metric].sign
+
+    def new_job(self, template: Template, changes: Changes, probe: bool = False) -> Job | None:
+        """None if it has been tried."""
+        if (key := identity(template.config(template.path(changes)[0]))) in self.seen:
+            return None
+        self.seen.add(key)
+        trials = [self._trial(template, each, probe) for each in template.path(changes)]
+        seconds = self.left - self.costs.seconds(template, changes).concluding
+        return Job(
+            list(trials),
+            keep_by=self.judge.loss,
+            curves=self.plan.most_members == 1,
+            deadline=Deadline(seconds if self.candidates else math.inf),
+        )
+
+    def run_jobs(self, jobs: Sequence[Job]) -> None:
+        self.still_working()
+        self.execute(jobs, self)
+        self.choose()
+
+    def restore(self, templates: Sequence[Template]) -> None:
+        """Take up the trials that the journal has."""
+        by_name = {template.name: template for template in templates}
+        for entry in self.journal.entries.values():
+            name, changes, probe = json.loads(entry.trial)
+            if name not in by_name:  # another release's portfolio had it
+                continue
+            trial = self._trial(by_name[name], changes, probe)
+            self.seen.add(identity(trial.config))
+            self._note(Job([trial]), [entry])
+            with suppress(InputError):  # only the best of a job has its models kept
+                self._admit(trial, read_model(self._file(trial), Kept)).in_memory = None
+        self.choose()
+
+    def out_of_time(self) -> bool:
+        return bool(self.candidates) and self.left <= 0
+
+    def finished(self, job: Job, outcomes: list[Outcome]) -> None:
+        for trial, outcome in zip(job.trials, outcomes, strict=True):
+            assert isinstance(trial, AutoTrial)
+            if outcome.kept and np.isfinite(outcome.kept.expected()).all():
+                write_arrays(self._file(trial), to_arrays(outcome.kept))
+                with self.lock:
+                    self._admit(trial, outcome.kept)
+                    path = len(outcomes)
+                    self.costs.observe(trial, path, path * outcome.seconds, outcome.kept)
+        super().finished(job, outcomes)
+
+    def still_working(self, *_: object, **__: object) -> None:
+        detail, metric = f"{self.done} trials", self.judge.metric
+        if self.score is not None:
+            detail += f", best {in_sentence(metric)} {figure(metric, self.score)}"
+        seconds = math.ceil(self.plan.budget)
+        with self.lock:
+            self.progress("Seconds", min(int(self.journal.elapsed), seconds), seconds, detail)
+        if self.candidates and self.left < -GRACE * self.plan.budget:  # a worker is late
+            raise OutOfTimeError
+
+    def choose(self) -> None:
+        """Blend the candidates anew, without any that would be too slow to test in time."""
+        while self.candidates:
+            began, outputs = time.perf_counter(), [each.output for each in self.candidates]
+            weights = self.selector.weights(outputs)
+            if self.plan.most_members == 1:  # by itself, a model keeps its own labels
+                weights = np.array([each is self.best_single for each in self.candidates], float)
+            choosing = (PARTS + 1) * (time.perf_counter() - began)
+            blend = {self.candidates[at]: float(weights[at]) for at in np.flatnonzero(weights)}
+            needed = self.reserved + choosing + sum(map(self._predicting, blend))
+            in_time = self.journal.elapsed + needed <= (1 + GRACE) * self.plan.budget
+            if in_time or not self.blend or not (newcomers := blend.keys() - self.blend.keys()):
+                self.blend, self.concluding = blend, needed
+                self._note_blend(mean_of(outputs, weights))
+                return
+            slowest = max(newcomers, key=self._predicting)
+            if self._predicting(slowest) < GRACE * self.plan.budget / len(newcomers):
+                self.blend = blend  # leaving them out would save next to nothing
+            else:
+                self.candidates.remove(slowest)
+
+    def _note_blend(self, output: Array) -> None:
+        ranked = sorted(self.candidates, key=lambda each: each.loss)
+        for candidate in ranked[IN_MEMORY:]:
+            candidate.in_memory = candidate.in_memory if candidate in self.blend else None
+        single = self.single_score
+        self.score = self.selector.score(output) if len(self.blend) > 1 else single
+        self.curve.append({"seconds": self.journal.elapsed, "single": single, "blend": self.score})
+
+    def _predicting(self, candidate: Candidate) -> float:
+        """The seconds that it adds to the end, timed on held-out rows."""
+        training, rows = self.costs.training, self.costs.final_rows
+        predictors = candidate.kept.predictors
+        if candidate.row_seconds is None:
+            some = np.resize(training.splits[0].held_out, min(max(rows // 40, 32), 4096))
+            predictors[0].predict(training.rows.x[some[:1]])  # this may compile
+            began = time.perf_counter()
+            predictors[0].predict(training.rows.x[some])
+            candidate.row_seconds = (time.perf_counter() - began) / len(some)
+        return candidate.row_seconds * rows * len(predictors)
+
+    def _trial(self, template: Template, changes: Changes, probe: bool) -> AutoTrial:
+        self.trials.append(AutoTrial.of(len(self.trials) + 1, template, changes, probe))
+        return self.trials[-1]
+
+    def _admit(self, trial: AutoTrial, kept: Kept) -> Candidate:
+        loss = self.judge.loss(trial.config, kept.held_out)
+        candidate = Candidate(trial, self._file(trial), kept.expected(), loss, kept)
+        self.candidates.append(candidate)
+        self.candidates.sort(key=lambda each: each.trial.number)  # not by who finished first
+        return candidate
+
+    def _file(self, trial: AutoTrial) -> Path:
+        return self.folder / f"{xxh3_64_hexdigest(trial.name.encode())}.npz"

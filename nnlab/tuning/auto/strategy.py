@@ -1,0 +1,140 @@
+"""Which trials `auto` runs: the portfolio in its order, then neighbours of what the blend uses."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nnlab.core.dataset import Rows
+from nnlab.tuning.auto.costs import SIZES
+from nnlab.tuning.auto.portfolio import Changes, Template
+from nnlab.tuning.auto.search import AutoSearch
+from nnlab.tuning.auto.selection import mean_of
+from nnlab.tuning.jobs import Job
+
+WAVE = 0.15  # the share of the budget that is planned at a time
+PROBE = 0.03  # and that a probe takes, up to...
+MOST_PROBE_SECONDS = 4
+PATIENCE = 24  # jobs, after which it stops unless they lowered the loss by...
+LEAST_GAIN = 0.003
+SKEWED = 1.0  # from this skewness, a target is tried on a log scale too
+
+
+class Strategy:
+    def __init__(self, search: AutoSearch, templates: Sequence[Template], cores: int) -> None:
+        self.search, self.costs, self.templates = search, search.costs, templates
+        self.random = random.Random(f"{search.plan.shared.seed} {len(search.trials)}")
+        self.probed: set[Template] = set()
+        self.at_once = 1.0  # how many seconds of jobs the executor gets through in a second
+        self.jobs_a_wave = max(6, 2 * cores)
+
+    def run(self) -> str:
+        """Why it ended."""
+        search = self.search
+        begun = {trial.template for trial in search.trials if not trial.probe}
+        waiting = [template for template in self.templates if template not in begun]
+        while waiting and not search.out_of_time():
+            self._run(list(self._portfolio_wave(waiting)))
+        least, idle = self._loss(), 0
+        while search.candidates and not search.out_of_time():
+            if idle >= PATIENCE:
+                return "no gain"
+            if not (jobs := list(self._neighbour_wave())):
+                return "no gain" if search.left > search.plan.budget / 2 else "time"
+            self._run(jobs)
+            idle += len(jobs)
+            if (loss := self._loss()) < least - LEAST_GAIN * abs(least):
+                least, idle = loss, 0
+        return "time"
+
+    def _portfolio_wave(self, waiting: list[Template]) -> Iterator[Job]:
+        """Takes templates off the list. One too large for its share of the time is made smaller."""
+        search, planned = self.search, 0.0
+        while waiting and (not planned or planned < self._wave_seconds()):
+            template, left = waiting[0], search.left - planned
+            share = left if len(waiting) == 1 else left / min(len(waiting), 3)
+            changes = self.costs.within(share, template, template.start)
+            if changes != template.start and template not in self.probed:
+                if not planned:
+                    yield from self._probe(template)
+                return
+            waiting.pop(0)
+            if changes is None and not search.candidates:  # there must be a model
+                changes = self.costs.smallest(template, template.start)
+            if changes is not None and (job := search.new_job(template, changes)):
+                planned += self.costs.seconds(template, changes).total
+                yield job
+            if not search.candidates:  # until then, nothing stops a job
+                return
+
+    def _probe(self, template: Template) -> Iterator[Job]:
+        self.probed.add(template)
+        search, smallest = self.search, self.costs.smallest(template, template.start)
+        least = self.costs.seconds(template, smallest).total
+        seconds = min(PROBE * search.plan.budget, MOST_PROBE_SECONDS)
+        if least < 3 * seconds:  # or else it would cost more than a poor guess does
+            changes = self.costs.within(least + seconds, template, template.start) or smallest
+            yield from filter(None, [search.new_job(template, changes, probe=True)])
+
+    def _neighbour_wave(self) -> Iterator[Job]:
+        search, planned, count = self.search, 0.0, 0
+        for _ in range(10 * self.jobs_a_wave):
+            if count >= self.jobs_a_wave * self.at_once or planned >= self._wave_seconds():
+                return
+            template, parent = self._parent()
+            changes = self.costs.within(
+                search.left - planned, template, template.neighbour(parent, self.random)
+            )
+            if changes is None:
+                continue
+            seconds = self.costs.seconds(template, changes).total
+            cut_short = any(changes.get(key) != parent.get(key) for key in SIZES)
+            if cut_short and seconds < self.costs.seconds(template, parent).total / 2:
+                continue
+            if job := search.new_job(template, changes):
+                planned, count = planned + seconds, count + 1
+                yield job
+
+    def _parent(self) -> tuple[Template, Changes]:
+        """A member of the blend, by its weight, or now and then any template's best."""
+        search = self.search
+        [parent] = self.random.choices(list(search.blend), list(search.blend.values()))
+        if self.random.random() < 0.25:
+            template = self.random.choice(search.candidates).trial.template
+            own = [each for each in search.candidates if each.trial.template is template]
+            parent = min(own, key=lambda each: each.loss)
+        return parent.trial.template, parent.trial.changes
+
+    def _run(self, jobs: list[Job]) -> None:
+        search, began = self.search, self.search.journal.elapsed
+        if jobs:
+            search.run_jobs(jobs)
+            results = [search.results.get(trial) for job in jobs for trial in job.trials]
+            seconds = sum(result.seconds for result in results if result)
+            self.at_once = max(1, seconds / (search.journal.elapsed - began + 1e-9))
+
+    def _wave_seconds(self) -> float:
+        return WAVE * self.search.plan.budget * math.pow(self.at_once, 1.5)  # to find more workers
+
+    def _loss(self) -> float:
+        blend = self.search.blend
+        if not blend:
+            return np.inf
+        weights = np.array(list(blend.values()))
+        return self.search.selector.loss(mean_of([each.output for each in blend], weights))
+
+
+def with_log_targets(templates: list[Template], rows: Rows) -> list[Template]:
+    """For targets with a long upper tail, such as prices: each once more, on logarithms."""
+    y = rows.y
+    if y.ndim == 1 or y.min() < 0 or not np.ptp(y, axis=0).all():
+        return templates
+    if np.mean(((y - y.mean(axis=0)) / y.std(axis=0)) ** 3) < SKEWED:
+        return templates
+    return templates + [
+        replace(each, name=f"{each.name}, log", draft=each.draft.set("log_target", True))
+        for each in templates
+        if not each.is_fixed("log_target")
+    ]
