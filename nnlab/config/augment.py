@@ -22,6 +22,10 @@ class Augment(Settings):
     """Bend smoothly, moving pixels by about this many."""
     cutout: Annotated[int, Field(ge=0, le=1000)] = 0
     """Blank a square with this side."""
+    trivial: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """One more change for each image, of colour, sharpness or shape, of up to this strength."""
+    cutmix: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The share of a network's batches in which images swap a box, and that part of their label."""
     copies: Annotated[int, Field(ge=1, le=100)] | Literal["auto"] = "auto"
     """Virtual examples for each row, for models that do not train in epochs. `auto` is 1 for
     `flip` alone, otherwise 4."""
@@ -30,9 +34,9 @@ class Augment(Settings):
 
     @property
     def moves(self) -> bool:
-        """Whether anything but mirroring is asked for."""
-        return any((self.shift, self.rotate, self.zoom, self.elastic, self.cutout))
+        """Whether an image by itself is changed in any way but mirroring."""
+        return any((self.shift, self.rotate, self.zoom, self.elastic, self.cutout, self.trivial))
 
     @property
     def active(self) -> bool:
-        return self.flip or self.moves
+        return self.flip or self.moves or self.cutmix > 0

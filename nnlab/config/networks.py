@@ -138,6 +138,8 @@ class Cnn(Network):
     """Channels in each block. A block halves the image's sides, while they are 4 or more."""
     convolutions: Count = 2
     """3 × 3 convolutions in each block."""
+    residual: bool = False
+    """Add the result of a block's first convolution to that of its others."""
     hidden: tuple[Count, ...] = ()
     """Units in each fully connected layer after the blocks."""
     batch_norm: bool = True

@@ -16,7 +16,7 @@ from nnlab.experiment.learners import LEARNERS
 from nnlab.experiment.learners.base import Learner, Problem
 from nnlab.experiment.log_target import LogTargetLearner
 from nnlab.experiment.predictor import Predictor
-from nnlab.features.augmentation import distort, virtual_examples
+from nnlab.features.augmentation import cutmix, distort, virtual_examples
 from nnlab.features.examples import Examples
 from nnlab.features.pipeline import STEPS, Pipeline, within_range
 from nnlab.features.scaling import on_black
@@ -125,4 +125,7 @@ def _inputs(pipeline: Pipeline, x: Array, *, in_float32: bool) -> Inputs:
 def _augmented(
     settings: Augment, pipeline: Pipeline, batch: Batch, random: np.random.Generator
 ) -> Batch:
-    return Batch(pipeline.finish(distort(settings, batch.inputs, random)), batch.targets)
+    images, targets = distort(settings, batch.inputs, random), batch.targets
+    if settings.cutmix and random.random() < settings.cutmix:
+        targets = targets.mixed(cutmix(images, random))
+    return Batch(pipeline.finish(images), targets)

@@ -1,7 +1,7 @@
 """Changed copies of images, which are (n, channels, height, width)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -9,10 +9,12 @@ import numpy as np
 from nnlab.config.augment import Augment
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
+from nnlab.features.toning import TONES, toned
 from nnlab.features.warping import warp
 
 Random = np.random.Generator
 KNOTS = 6  # random displacements a side, between which an elastic distortion is smooth
+TURN, SHEAR = 30, 0.3  # the most that `trivial` does: degrees, and pixels for each pixel
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Distortions(Saved, tag="distortions"):
     knots: Array  # (n, 2, KNOTS, KNOTS) displacements; without elastic bending, (n, 0)
     corners: Array  # (n, 2): the top and left of a square to blank
     cutout: int  # that square's side
+    tones: Array = field(default_factory=lambda: np.zeros((0, 0)))  # (n, TONES), if there are any
 
     @classmethod
     def draw(
@@ -31,9 +34,11 @@ class Distortions(Saved, tag="distortions"):
     ) -> "Distortions":
         """For images of this shape. Half are mirrored, unless `mirrored` decides for all."""
         n, _, height, width = shape
-        angle = np.radians(random.uniform(-settings.rotate, settings.rotate, n))
+        turn, shear, tones = _one_change_each(settings.trivial, n, random)
+        angle = np.radians(random.uniform(-settings.rotate, settings.rotate, n) + turn)
         cos, sin = np.cos(angle), np.sin(angle)
         linear = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
+        linear[:, [0, 1], [1, 0]] += shear
         linear = linear * random.uniform(1 - settings.zoom, 1 + settings.zoom, (n, 1, 2))
         if settings.flip:
             linear[random.random(n) < 0.5 if mirrored is None else np.full(n, mirrored), :, 1] *= -1
@@ -43,18 +48,18 @@ class Distortions(Saved, tag="distortions"):
             knots = settings.elastic * random.standard_normal((n, 2, KNOTS, KNOTS), np.float32)
         if settings.cutout:
             corners = random.integers(0, (height, width), (n, 2)) - settings.cutout // 2
-        return cls(np.ascontiguousarray(linear), shift, knots, corners, settings.cutout)
+        return cls(np.ascontiguousarray(linear), shift, knots, corners, settings.cutout, tones)
 
     def __len__(self) -> int:
         return len(self.linear)
 
     def __getitem__(self, some: Array) -> "Distortions":
-        linear, shift, knots, corners = (array[some] for array in self.arrays)
-        return Distortions(linear, shift, knots, corners, self.cutout)
+        linear, shift, knots, corners, tones = (a[some] if len(a) else a for a in self.arrays)
+        return Distortions(linear, shift, knots, corners, self.cutout, tones)
 
     @property
     def arrays(self) -> tuple[Array, ...]:
-        return self.linear, self.shift, self.knots, self.corners
+        return self.linear, self.shift, self.knots, self.corners, self.tones
 
     def __call__(self, x: Array) -> Array:
         bend = None
@@ -62,11 +67,33 @@ class Distortions(Saved, tag="distortions"):
             down, across = (_smoothing(side, self.knots.shape[-1]) for side in x.shape[2:])
             bend = down @ self.knots @ across.T
         out = warp(x, self.linear, self.shift, bend)
+        if self.tones.size:
+            out = toned(out, self.tones)
         if side := self.cutout:
             grey = out.mean(axis=(2, 3), keepdims=True)
             for image, fill, (top, left) in zip(out, grey, self.corners.tolist(), strict=True):
                 image[:, max(top, 0) : top + side, max(left, 0) : left + side] = fill
         return out
+
+
+def _one_change_each(strength: float, n: int, random: Random) -> tuple[Array, Array, Array]:
+    """A turn, two shears and the tones. As in TrivialAugment, all but one are 0 for an image."""
+    if not strength:
+        return np.zeros(n), np.zeros((n, 2)), np.zeros((0, 0))
+    kinds = 3 + len(TONES)
+    chosen = random.integers(0, kinds + 1, (n, 1)) == np.arange(kinds)  # the last is no change
+    amounts = chosen * random.uniform(-strength, strength, (n, 1))
+    return TURN * amounts[:, 0], SHEAR * amounts[:, 1:3], amounts[:, 3:].astype(np.float32)
+
+
+def cutmix(x: Array, random: Random) -> float:
+    """Give each image a box from the one before it (Yun et al., 2019). Returns the box's share."""
+    sides = np.array(x.shape[2:])
+    centre, half = random.random(2) * sides, np.sqrt(random.random()) * sides / 2
+    (top, left), (bottom, right) = np.rint([centre - half, centre + half]).clip(0).astype(int)
+    box = x[:, :, top:bottom, left:right]
+    box[...] = np.roll(box, 1, axis=0)
+    return box.size / x.size
 
 
 def distort(settings: Augment, x: Array, random: Random) -> Array:
@@ -86,8 +113,8 @@ def virtual_examples(settings: Augment, shape: tuple[int, ...], random: Random) 
         Distortions.draw(settings, shape, random, mirrored=number % 2 == 0).arrays
         for number in range(copy_count(settings))
     ]
-    linear, shift, knots, corners = map(np.concatenate, zip(*copies, strict=True))
-    return Distortions(linear, shift, knots, corners, settings.cutout)
+    linear, shift, knots, corners, tones = map(np.concatenate, zip(*copies, strict=True))
+    return Distortions(linear, shift, knots, corners, settings.cutout, tones)
 
 
 def views(x: Array, *, mirrored: bool, shifted: bool) -> Iterator[Array]:

@@ -58,10 +58,8 @@ def _build(
     embedding = None
     if isinstance(settings, Mlp) and settings.embedding:
         embedding = Cosines(numeric, **settings.embedding.model_dump())
-    channels, convolutions = (
-        (settings.channels, settings.convolutions) if isinstance(settings, Cnn) else ((), 0)
-    )
-    if channels and len(shape) != 3:
+    blocks = settings.model_dump(include={"channels", "convolutions", "residual"})
+    if blocks and len(shape) != 3:
         raise InputError(
             "model.type: cnn needs images. Give their shape, as in data.image: [1, 28, 28], "
             "and use no feature step that flattens them; or choose mlp."
@@ -75,9 +73,8 @@ def _build(
         batch_norm=settings.batch_norm,
         input_dropout=settings.dropout.input,
         hidden_dropout=settings.dropout.hidden,
-        channels=channels,
-        convolutions=convolutions,
         embedding=embedding,
+        **blocks,
     )
 
 

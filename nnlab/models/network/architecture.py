@@ -10,7 +10,16 @@ from nnlab.core.arrays import Array
 from nnlab.models.network.activations import ACTIVATIONS
 from nnlab.models.network.convolution import ChannelsLast, Convolution, MaxPool
 from nnlab.models.network.embedding import CosineEmbedding, InputScale
-from nnlab.models.network.layers import Dense, Dropout, Flatten, Layer, Random, Sequential, Shape
+from nnlab.models.network.layers import (
+    Dense,
+    Dropout,
+    Flatten,
+    Layer,
+    Random,
+    Residual,
+    Sequential,
+    Shape,
+)
 from nnlab.models.network.normalisation import BatchNorm
 
 
@@ -35,6 +44,7 @@ def build_network(
     hidden_dropout: float = 0.0,
     channels: Sequence[int] = (),
     convolutions: int = 2,
+    residual: bool = False,
     embedding: Cosines | None = None,
 ) -> Sequential:
     """An untrained network: a block of `convolutions` for each of `channels`, then dense layers.
@@ -48,18 +58,23 @@ def build_network(
             yield BatchNorm.untrained(units)
         yield ACTIVATIONS[activation]()
 
+    def convolution(before: int, after: int, pooled: bool = False) -> Iterator[Layer]:
+        std = gain / math.sqrt(9 * before)  # He et al. (2015)
+        yield Convolution(_initial_weights((3, 3, before, after), std, random))
+        if pooled:
+            yield MaxPool(2)
+        yield from nonlinearity(after)
+
     def convolutional_blocks() -> Iterator[Layer]:
         before, *sides = inputs
         yield ChannelsLast()
         for after in channels:
-            for number in range(convolutions):
-                std = gain / math.sqrt(9 * before)  # He et al. (2015)
-                yield Convolution(_initial_weights((3, 3, before, after), std, random))
-                if number == 0 and min(sides) >= 4:
-                    yield MaxPool(2)
-                    sides = [-(-side // 2) for side in sides]
-                yield from nonlinearity(after)
-                before = after
+            yield from convolution(before, after, pooled := min(sides) >= 4)
+            if pooled:
+                sides = [-(-side // 2) for side in sides]
+            rest = [layer for _ in range(convolutions - 1) for layer in convolution(after, after)]
+            yield from [Residual(tuple(rest))] if residual and rest else rest
+            before = after
         yield MaxPool(max(sides))
 
     layers = _dropout(input_dropout)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from nnlab.core.arrays import Array
@@ -15,6 +16,14 @@ class Targets(NamedTuple):
 
     def take(self, rows: Array) -> "Targets":
         return Targets(self.values[rows], None if self.weights is None else self.weights[rows])
+
+    def mixed(self, share: float) -> "Targets":
+        """Each row with this share of the one before it, whose weight it takes in proportion."""
+        own = np.ones(len(self.values)) if self.weights is None else self.weights
+        theirs = share * np.roll(own, 1)
+        weights = (1 - share) * own + theirs
+        change = (theirs / weights)[:, None] * (np.roll(self.values, 1, axis=0) - self.values)
+        return Targets((self.values + change).astype(self.values.dtype), weights)
 
 
 class Objective:

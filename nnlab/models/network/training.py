@@ -112,7 +112,8 @@ def fit_network(
         batch = Batch(x[rows], targets.take(rows))
         return augment(batch, random) if augment else batch
 
-    def step(batch: Batch) -> float:
+    def step(batch: Batch) -> tuple[float, int]:
+        """Returns the batch's mean loss, and how many of its rows had the right class."""
         z = network.forward(np.ascontiguousarray(batch.inputs, dtype), now.random)
         mean_loss, dz = objective(z, batch.targets)
         network.backward(dz)
@@ -122,19 +123,22 @@ def fit_network(
         now.steps += 1
         if now.first_loss is None:
             now.first_loss = mean_loss
-        return mean_loss
+        right = z.argmax(axis=1) == batch.targets.values.argmax(axis=1)
+        return mean_loss, int(np.count_nonzero(right))
 
-    def epoch() -> float:
-        """One pass over the training rows. Returns the mean loss of its batches."""
+    def epoch() -> dict[str, float]:
+        """One pass over the training rows. Its scores are those of the batches as they came."""
         order = now.random.permutation(len(y)) if batch_size < len(y) else np.arange(len(y))
-        total, reported = 0.0, time.monotonic()
+        total, all_right, reported = 0.0, 0, time.monotonic()
         for first in range(0, len(y), batch_size):
             rows = order[first : first + batch_size]
-            total += step(batch_of(rows, now.random)) * len(rows)
+            mean_loss, right = step(batch_of(rows, now.random))
+            total, all_right = total + mean_loss * len(rows), all_right + right
             if time.monotonic() - reported >= SECONDS_BETWEEN_REPORTS:
                 during_epoch(now, (first + len(rows)) / len(y))
                 reported = time.monotonic()
-        return total / len(y)
+        accuracy = {"train_accuracy": all_right / len(y)} if classes else {}
+        return {"train_loss": total / len(y)} | accuracy
 
     def model(network: Sequential) -> NetworkModel:
         return NetworkModel(classes, shape, network.layers, loss, objective.target_scale)
@@ -144,7 +148,7 @@ def fit_network(
         for number in range(len(now.history) + 1, min(until_epoch or epochs, epochs) + 1):
             if patience and number > now.best_epoch + patience:
                 break
-            row = {"epoch": number, "learning_rate": learning_rate(), "train_loss": epoch()}
+            row = {"epoch": number, "learning_rate": learning_rate()} | epoch()
             now.history.append(row)
             now.check(row["train_loss"])
             if validation:
