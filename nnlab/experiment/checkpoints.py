@@ -37,14 +37,16 @@ class Unfinished(Saved, tag="unfinished"):
 
 
 class Checkpoints:
-    """The state of each fit of one config. It starts from the file, if that is of the same run."""
+    """The state of each fit of one config. It starts from `saved`, or from a file of this run."""
 
-    def __init__(self, path: Path, config: Config, fingerprint: str) -> None:
+    def __init__(
+        self, path: Path, config: Config, fingerprint: str, saved: Unfinished | None
+    ) -> None:
         self.path, self.identity = path, (json.dumps(to_plain(config)), fingerprint)
         self.fits: dict[str, Checkpoint] = {}
         self.live: dict[str, Checkpoint] = {}  # the one under way
         self.next_copy = self.next_write = time.monotonic() + SECONDS_BETWEEN_COPIES
-        if (saved := _read(path)) and (saved.config, saved.fingerprint) == self.identity:
+        if saved or ((saved := _read(path)) and (saved.config, saved.fingerprint) == self.identity):
             self.fits = {stage: _checkpoint(**fields) for stage, fields in saved.fits.items()}
 
     def after_epoch(self, stage: str, now: Checkpoint) -> None:
@@ -67,14 +69,14 @@ class Checkpoints:
 
 @contextmanager
 def keeping_checkpoints(
-    folder: Path, config: Config, fingerprint: str
+    folder: Path, config: Config, fingerprint: str, saved: Unfinished | None = None
 ) -> Iterator[Checkpoints | None]:
     """They are written at intervals and at Ctrl-C, and removed once the run is saved."""
     from_python = any(isinstance(value, InMemory) for value in vars(config.data).values())
     if from_python or not config.model.epoch_count():  # then there is nothing to resume with
         yield None
         return
-    checkpoints = Checkpoints(folder / CHECKPOINT_FILE, config, fingerprint)
+    checkpoints = Checkpoints(folder / CHECKPOINT_FILE, config, fingerprint, saved)
     try:
         yield checkpoints
     except KeyboardInterrupt:
@@ -83,8 +85,8 @@ def keeping_checkpoints(
     checkpoints.path.unlink(missing_ok=True)
 
 
-def unfinished_run(folder: Path) -> tuple[Config, str]:
-    """The config of a run that was stopped, and the fingerprint that its data had."""
+def unfinished_run(folder: Path) -> tuple[Config, Unfinished]:
+    """The config of a run that was stopped, and all that it had saved."""
     if (folder / PLAN_FILE).exists():
         raise InputError(
             f"{folder} is a sweep. Finish it with: nnlab sweep --resume {quoted(folder)}"
@@ -95,7 +97,7 @@ def unfinished_run(folder: Path) -> tuple[Config, str]:
             f"{folder} has no sound {CHECKPOINT_FILE} to go on from, which only networks write. "
             "Start again with `nnlab train CONFIG`."
         )
-    return load_config(json.loads(saved.config)), saved.fingerprint
+    return load_config(json.loads(saved.config)), saved
 
 
 def _read(path: Path) -> Unfinished | None:

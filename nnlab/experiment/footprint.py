@@ -16,6 +16,8 @@ def footprint(config: Config, layout: Layout, rows: Rows) -> dict[str, int]:
         raise InputError("augment needs images: give their shape in data.image, or remove it")
     if config.augment.active and any(STEPS[step.type].takes_raw_images for step in config.features):
         raise InputError("pretrained embeds each image once, so it takes no augment: remove one")
+    if config.augment.cutmix and not config.model.epoch_count():
+        raise InputError("augment.cutmix needs a model that trains in epochs: remove it")
     count, stages = len(rows), shapes(layout, config)
     copies = 0 if config.model.epoch_count() else copy_count(config.augment)
     as_bytes = rows.x.itemsize == 1 and not config.features and not copies

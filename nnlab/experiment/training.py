@@ -19,6 +19,7 @@ from nnlab.experiment.calibrating import from_further_fit, threshold_of
 from nnlab.experiment.checkpoints import (
     CHECKPOINT_FILE,
     Checkpoints,
+    Unfinished,
     keeping_checkpoints,
     unfinished_run,
 )
@@ -50,14 +51,14 @@ def resume(folder: Path, progress: Progress = silent) -> Path:
     if (folder / "report.json").exists():
         log.info("%s is already finished.", folder)
         return folder
-    config, fingerprint = unfinished_run(folder)
+    config, saved = unfinished_run(folder)
     dataset, bench, seconds = _load(config, progress)
-    if dataset.fingerprint != fingerprint:
+    if dataset.fingerprint != saved.fingerprint:
         raise InputError(
             f"The data in {config.data.path} has changed since {folder} was begun. "
             "Restore the data, or start a new run."
         )
-    _finish(folder, config, dataset, bench, seconds, progress)
+    _finish(folder, config, dataset, bench, seconds, progress, saved)
     return folder
 
 
@@ -77,6 +78,7 @@ def _finish(
     bench: Workbench,
     seconds: dict[str, float],
     progress: Progress,
+    saved: Unfinished | None = None,
 ) -> None:
     if isinstance(config.model, Blend):
         from nnlab.experiment.blending import train_blend
@@ -86,7 +88,7 @@ def _finish(
         return
     # By time, the rows held out are the latest, which the final model must not go without.
     refit = config.refit or len(bench.training.splits) > 1 or dataset.train.times is not None
-    with _losing_nothing(folder, config, dataset) as bench.checkpoints:
+    with _losing_nothing(folder, config, dataset, saved) as bench.checkpoints:
         with timed(seconds, "fit"):
             [outcome], prepared, [fit] = bench.assess([config], progress, curves=True)
         if config.validation and refit:
@@ -98,10 +100,12 @@ def _finish(
 
 
 @contextmanager
-def _losing_nothing(folder: Path, config: Config, dataset: Dataset) -> Iterator[Checkpoints | None]:
+def _losing_nothing(
+    folder: Path, config: Config, dataset: Dataset, saved: Unfinished | None
+) -> Iterator[Checkpoints | None]:
     """A network that is stopped keeps its state, and one that diverges its curve."""
     try:
-        with keeping_checkpoints(folder, config, dataset.fingerprint) as checkpoints:
+        with keeping_checkpoints(folder, config, dataset.fingerprint, saved) as checkpoints:
             yield checkpoints
     except KeyboardInterrupt:
         if not (folder / CHECKPOINT_FILE).exists():

@@ -20,6 +20,7 @@ from nnlab.tuning import sweeping
 
 MLP = {"type": "mlp", "hidden": 8, "epochs": 6, "dropout": 0.2, "batch_size": 16}
 CNN = {"type": "cnn", "channels": [4], "epochs": 6, "batch_size": 16}
+RESIDUAL = {"convolutions": 3, "residual": True, "optimizer": "muon"}
 
 
 @pytest.fixture(autouse=True)
@@ -62,6 +63,8 @@ def assert_same(folder, whole):
         ({"model": MLP}, ("training", 4)),
         ({"model": MLP | {"patience": 5}, "validation": {"folds": 3}}, ("fold 2 of 3", 3)),
         ({"model": CNN, "augment": {"shift": 1}, "refit": True}, ("refit", 2)),
+        ({"model": CNN | RESIDUAL, "augment": {"trivial": 1, "cutmix": 0.5}}, ("training", 3)),
+        ({"model": MLP | {"embedding": 3, "optimizer": "adamw"}}, ("training", 2)),
         ({"model": {"type": "linear", "optimizer": "adam", "epochs": 6}}, ("training", 6)),
     ],
 )
@@ -70,6 +73,14 @@ def test_a_resumed_run_repeats_no_epoch_and_ends_bit_for_bit_as_an_unbroken_one(
     whole = training.train(load_config(config), Path("whole"), recording(all_epochs))
     assert_same(training.resume(stopped(config, at), recording(later)), whole)
     assert later == all_epochs[all_epochs.index(at) + 1 :]
+
+
+def test_resuming_reads_the_checkpoint_once(monkeypatch):
+    folder = stopped({"data": "images.npz", "model": MLP}, ("training", 2))
+    read, paths = checkpoints.read_model, []
+    monkeypatch.setattr(checkpoints, "read_model", lambda *a: paths.append(a[0]) or read(*a))
+    training.resume(folder)
+    assert paths == [folder / "checkpoint.npz"]
 
 
 def test_a_sweeps_refit_goes_on_too():

@@ -155,12 +155,12 @@ def test_layer_spares_its_input_knows_its_shape_and_survives_saving(name):
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("activation", ACTIVATIONS)
-@pytest.mark.parametrize("channels", [(), (4, 6)])
-def test_whole_network_agrees_with_finite_differences(loss, activation, channels):
+@pytest.mark.parametrize(("channels", "residual"), [((), False), ((4, 6), False), ((4, 6), True)])
+def test_whole_network_agrees_with_finite_differences(loss, activation, channels, residual):
     """The gradient is that of the fused network, and the loss that of the plain one."""
     random = np.random.default_rng(0)
     options = {"activation": activation, "channels": channels, "batch_norm": True}
-    options |= {"input_dropout": 0.1, "hidden_dropout": 0.2}
+    options |= {"input_dropout": 0.1, "hidden_dropout": 0.2, "residual": residual}
     network = build_network((2, 9, 8), 3, (7, 5), random=random, **options)
     parameters = Parameters(network, np.float64)
     values = parameters.values[: parameters.biases.stop]

@@ -9,7 +9,7 @@ from nnlab.core.saved import same
 from nnlab.models.network.activations import Sigmoid
 from nnlab.models.network.architecture import build_network
 from nnlab.models.network.layers import Dense, Sequential
-from nnlab.models.network.objective import Targets
+from nnlab.models.network.objective import Objective, Targets
 from nnlab.models.network.optimizers import SCHEDULES, Adam, AdamW, Momentum, Sgd
 from nnlab.models.network.training import Batch, DivergedError, fit_network
 
@@ -153,6 +153,23 @@ def test_augmentation_may_change_the_targets_too():
     x, y = blobs(noise=0.1)
     model, _ = fit_network(network(x), x, y, augment=swap_classes)
     assert_array_equal(model.predict(x).y, 2 - y)
+
+
+@pytest.mark.parametrize("weights", [None, np.array([1.0, 5, 2])])
+def test_the_loss_of_mixed_targets_is_the_mixture_of_their_losses(weights):
+    y, z = np.arange(3), np.random.default_rng(0).normal(size=(3, 3))
+    objective = Objective("softmax", y, weights, 3, 0.1)
+    targets = objective.targets(y, weights, float)
+    own, theirs = objective(z, targets), objective(z, targets.take(np.array([2, 0, 1])))
+    for mixed, a, b in zip(objective(z, targets.mixed(0.3)), own, theirs, strict=True):
+        assert_allclose(mixed, 0.7 * a + 0.3 * b)
+
+
+def test_training_accuracy_is_that_of_the_batches_before_their_step():
+    x, y = blobs(noise=3)
+    fit = partial(fit_network, network(x), x, y, batch_size=len(x))
+    expected = np.mean(fit(epochs=4)[0].predict(x).y == y)
+    assert fit(epochs=5)[1].history[-1]["train_accuracy"] == expected
 
 
 @pytest.mark.parametrize("loss", ["identity", "sigmoid"])
