@@ -31,11 +31,10 @@ _DAYS = (
     rf"{_MONTH}[-/ ](?:{_NTH},?[-/ ])?{_YEAR}|{_MONTH}[-/ ]{_NTH}(?:, |[-/])\d\d",
     rf"(?P<month>{_MONTH})-(?P<year>\d\d)$",
 )
-_MOMENT = re.compile(
-    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},? )?(?P<day>{'|'.join(_DAYS)})"
+_MOMENT = (  # compiled at its first use, as that takes longer than loading a small table
+    rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},? )?(?P<day>{'|'.join(_DAYS)})"
     rf"(?:(?:[T:]|,? +)(?=\d[\d:.]|\d ?[ap]m){TIME}"
-    r" ?(?:[a-z]{1,4})? ?(?:[-+]\d\d:?(?:\d\d)?)?)?",
-    re.IGNORECASE,
+    r" ?(?:[a-z]{1,4})? ?(?:[-+]\d\d:?(?:\d\d)?)?)?"
 )
 _RESPELLINGS = {  # into one of the forms above
     re.compile(r"(\w{3} \w{3}) +(\d\d?) ([\d:]{5,8})(?: \S+)? (\d{4})$"): r"\1 \2 \4 \3",  # C's
@@ -283,11 +282,11 @@ def _as_iso(words: Sequence[Label]) -> Array | None:
 
 
 def _match(word: Label) -> re.Match[str] | None:
-    if match := _MOMENT.fullmatch(text := str(word)):
+    if match := re.fullmatch(_MOMENT, text := str(word)):
         return match
     for form, usual in _RESPELLINGS.items():
         if start := form.match(text):
-            return _MOMENT.fullmatch((start.expand(usual) + text[start.end() :]).strip())
+            return re.fullmatch(_MOMENT, (start.expand(usual) + text[start.end() :]).strip())
     return None
 
 
