@@ -83,8 +83,11 @@ def _means(add: Callable[..., None], a: Array, x: Array, *factors: Array) -> tup
     channels, a, x = x.shape[-1], _lines(a), _lines(x)
     along, parts = _along(x, *factors), thread_pieces(x)
     sums = np.zeros((len(parts), 2, x.shape[1]))
-    loop = _in_bands(add)
-    parallel(lambda k: loop(a[parts[k]], x[parts[k]], along, sums[k]), range(len(parts)))
+
+    def sum_part(k: int) -> None:
+        _in_bands(add)(a[parts[k]], x[parts[k]], along, np.zeros_like(sums[k], x.dtype), sums[k])
+
+    parallel(sum_part, range(len(parts)))
     means = sums.reshape(len(parts), 2, -1, channels).sum(axis=(0, 2)) * (channels / x.size)
     return means[0], means[1]
 
@@ -92,8 +95,7 @@ def _means(add: Callable[..., None], a: Array, x: Array, *factors: Array) -> tup
 @cache
 def _in_bands(add: Callable[..., None]) -> Callable[..., None]:
     @compiled
-    def sum_in_bands(a: Array, x: Array, factors: Array, sums: Array) -> None:
-        band = np.zeros(sums.shape, x.dtype)
+    def sum_in_bands(a: Array, x: Array, factors: Array, band: Array, sums: Array) -> None:
         for top in range(0, len(x), BAND):
             add(a[top : top + BAND], x[top : top + BAND], factors, band[0], band[1])
             for k in range(2):
