@@ -18,10 +18,10 @@ SHAPES = [
     ("cifar10-small", [512, 256], "adam", 128, DROPOUT),
 ]
 CNNS = [
-    ([16, 32, 64], "relu"),
-    ([32, 64, 128], "relu"),
-    ([32, 64, 128], "gelu"),
-    ([64, 128, 256], "relu"),
+    ([16, 32, 64], "relu", 2),
+    ([32, 64, 128], "relu", 2),
+    ([32, 64, 128], "gelu", 2),
+    ([64, 128, 256], "relu", 1),
 ]
 AUGMENTATIONS = {"shift": 3, "flip": True, "rotate": 10, "zoom": 0.1, "elastic": 1, "cutout": 8}
 
@@ -44,8 +44,8 @@ def mlp(name, hidden, optimizer, batch_size, dropout):
 
 
 def cnns(name, data):
-    for channels, activation in CNNS:
-        model = peers.CNN | {"epochs": 2, "channels": channels, "activation": activation}
+    for channels, activation, epochs in CNNS:
+        model = peers.CNN | {"epochs": epochs, "channels": channels, "activation": activation}
         title = f"CNN {'-'.join(map(str, channels))}, {activation}, {name}"
         yield fit_and_predict(title, model, data, target=1.5)
 

@@ -16,7 +16,7 @@ from nnlab.compute.simd import LANES
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
-PIECE = 256  # tiles for one thread at a time
+PIECE = 128  # tiles for one thread at a time
 MOST_PIECES = 32  # each has its own share of dW
 
 

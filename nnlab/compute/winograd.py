@@ -53,9 +53,8 @@ def tile_pixels(height: int, width: int) -> Array:
     """For each of an image's tiles, the numbers of its 6 × 6 pixels, with -1 beyond the edge."""
     numbers = np.arange(height * width, dtype=np.int32).reshape(height, width)
     padded = np.pad(numbers, [(1, 1 + -height % 4), (1, 1 + -width % 4)], constant_values=-1)
-    return (
-        np.lib.stride_tricks.sliding_window_view(padded, (6, 6))[::4, ::4].reshape(-1, 6, 6).copy()
-    )
+    tiles = np.lib.stride_tricks.sliding_window_view(padded, (6, 6))[::4, ::4]
+    return tiles.reshape(-1, 6, 6).copy()
 
 
 @compiled
