@@ -26,7 +26,8 @@ class Strategy:
     def __init__(self, search: AutoSearch, templates: Sequence[Template], cores: int) -> None:
         self.search, self.costs, self.templates = search, search.costs, templates
         self.random = random.Random(f"{search.plan.shared.seed} {len(search.trials)}")
-        self.probed: set[Template] = set()
+        self.probed: set[str] = set()  # families
+        self.cores = cores
         self.at_once = 1.0  # how many seconds of jobs the executor gets through in a second
         self.jobs_a_wave = max(6, 2 * cores)
 
@@ -51,13 +52,18 @@ class Strategy:
 
     def _portfolio_wave(self, waiting: list[Template]) -> Iterator[Job]:
         """Takes templates off the list. One too large for its share of the time is made smaller."""
-        search, planned = self.search, 0.0
-        while waiting and (not planned or planned < self._wave_seconds()):
+        search, planned, networks = self.search, 0.0, 0
+        while waiting:
             template, left = waiting[0], search.left - planned
+            model = template.config(template.start).model
+            side_by_side = model.epoch_count() and 0 < networks < self.cores
+            if planned >= self._wave_seconds() and not side_by_side:
+                return
             share = left if len(waiting) == 1 else left / min(len(waiting), 3)
             changes = self.costs.within(share, template, template.start)
-            if changes != template.start and template not in self.probed:
+            if changes != template.start and model.type not in self.probed:
                 if not planned:
+                    self.probed.add(model.type)
                     yield from self._probe(template)
                 return
             waiting.pop(0)
@@ -65,12 +71,12 @@ class Strategy:
                 changes = self.costs.smallest(template, template.start)
             if changes is not None and (job := search.new_job(template, changes)):
                 planned += self.costs.seconds(template, changes).total
+                networks += bool(job.epochs)
                 yield job
             if not search.candidates:  # until then, nothing stops a job
                 return
 
     def _probe(self, template: Template) -> Iterator[Job]:
-        self.probed.add(template)
         search, smallest = self.search, self.costs.smallest(template, template.start)
         least = self.costs.seconds(template, smallest).total
         seconds = min(PROBE * search.plan.budget, MOST_PROBE_SECONDS)
@@ -91,7 +97,7 @@ class Strategy:
                 continue
             seconds = self.costs.seconds(template, changes).total
             cut_short = any(changes.get(key) != parent.get(key) for key in SIZES)
-            if cut_short and seconds < self.costs.seconds(template, parent).total / 2:
+            if cut_short and seconds < 0.8 * self.costs.seconds(template, parent).total:
                 continue
             if job := search.new_job(template, changes):
                 planned, count = planned + seconds, count + 1
@@ -102,9 +108,10 @@ class Strategy:
         search = self.search
         [parent] = self.random.choices(list(search.blend), list(search.blend.values()))
         if self.random.random() < 0.25:
-            template = self.random.choice(search.candidates).trial.template
-            own = [each for each in search.candidates if each.trial.template is template]
-            parent = min(own, key=lambda each: each.loss)
+            parent = self.random.choice(search.candidates)
+        own = [each for each in search.candidates if each.trial.template is parent.trial.template]
+        if parent.trial.probe or parent not in search.blend:
+            parent = min(own, key=lambda each: (each.trial.probe, each.loss))
         return parent.trial.template, parent.trial.changes
 
     def _run(self, jobs: list[Job]) -> None:
