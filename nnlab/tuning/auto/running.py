@@ -94,7 +94,7 @@ class AutoRun:
                     f"Trial {first.trial.number}: {first.error}"
                 )
             best = search.best_single
-            write_atomically(folder / BEST_SINGLE_FILE, to_yaml(self._config(best)))
+            write_atomically(folder / BEST_SINGLE_FILE, to_yaml(self._config(best), folder))
             write_run(folder, self._record(search, best, ended))
         journal.leader.unlink(missing_ok=True)
         shutil.rmtree(search.folder, ignore_errors=True)

@@ -6,5 +6,4 @@ sweep:
   space:
     model.ridge: [0.001, 0.01, 0.1, 1]
     features: [[], [piecewise_linear: 6], [piecewise_linear: 16]]
-    model.kernel: [exponential, rbf]
     model.bandwidth: [0.5, 1, 2, 5]

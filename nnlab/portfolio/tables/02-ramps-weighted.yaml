@@ -7,5 +7,5 @@ sweep:
     model.ridge: [0.001, 0.01, 0.1, 1]
     features: [[piecewise_linear: 6], [piecewise_linear: 16], [piecewise_linear: 32]]
     model.bandwidth: [1, 2, 5, 15]
-    model.weight_rounds: [1, 2, 3]
-    model.weight_ridge: [0.01, 0.1, 1]
+    model.weight_rounds: [1, 2, 4]
+    model.weight_ridge: [0.003, 0.02, 0.1, 1]

@@ -4,9 +4,9 @@ scale: robust
 model:
   type: mlp
   hidden: [128, 128]
-  activation: silu
-  dropout: 0.15
-  weight_decay: 0.02
+  activation: relu
+  dropout: 0.3
+  weight_decay: 0.2
   optimizer: {type: adamw, learning_rate: 0.005, beta2: 0.95}
   schedule: one_cycle
   batch_size: 64
