@@ -13,6 +13,7 @@ from nnlab.core.version import VERSION
 
 if TYPE_CHECKING:
     from nnlab.experiment.run import Run
+    from nnlab.tuning.plan import BasePlan
 
 __all__ = ["InputError", "NnlabError", "RunError", "auto", "load", "sweep", "train"]
 __version__ = VERSION
@@ -35,12 +36,11 @@ def auto(
     `settings` has dotted keys, as `--set` does: {"model.type": "svm", "sweep.members": 1}.
     """
     began = monotonic()
-    from nnlab.tuning import sweeping
     from nnlab.tuning.auto.plan import auto_plan
 
-    sweep = {"time": time, "metric": metric, "pretrained": pretrained}
-    plan = auto_plan(data, target, sweep, settings or {}, began)
-    return load(sweeping.sweep(plan, out=Path(out), workers=workers, scheduler=scheduler))
+    section = {"time": time, "metric": metric, "pretrained": pretrained}
+    plan = auto_plan(data, target, section, settings or {}, began)
+    return sweep(plan, out, workers=workers, scheduler=scheduler)
 
 
 def train(config: Path | str | Mapping[str, Any], out: Path | str = "results") -> Run:
@@ -54,7 +54,7 @@ def train(config: Path | str | Mapping[str, Any], out: Path | str = "results") -
 
 
 def sweep(
-    config: Path | str | Mapping[str, Any],
+    config: Path | str | Mapping[str, Any] | BasePlan,
     out: Path | str = "results",
     *,
     workers: int | None = None,
