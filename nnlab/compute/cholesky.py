@@ -1,6 +1,6 @@
 """Positive definite systems, by Cholesky's A = LLᵀ in blocks, so that most work is products."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from nnlab.compute.jit import compiled
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
+from nnlab.core.deadline import check_time
 
 BLOCK = 128
 
@@ -26,7 +27,7 @@ class Cholesky:
         self.inverses: list[Array] = []  # of L's diagonal blocks
         for block in self.blocks:
             left = A[block, : block.start]
-            corner = (A[block, block] - left @ left.T).astype(np.float64)
+            corner = (np.triu(A[block, block]) - left @ left.T).astype(np.float64)
             inverse = np.zeros_like(corner)
             if not _invert_factor(corner, float(shift), inverse):
                 raise np.linalg.LinAlgError("the matrix is not positive definite")
@@ -45,6 +46,38 @@ class Cholesky:
             x[block] = inverse.T @ x[block]
             x[: block.start] -= self.L[block, : block.start].T @ x[block]
         return x
+
+    def solve_shifted(
+        self, b: Array, further: Sequence[float], most_steps: int, tolerance: float = 1e-4
+    ) -> list[Array | None]:
+        """x for other shifts, each δ further, or None if its residual stays above `tolerance`.
+
+        With S for `solve`, x = Su where (I + δS) u = b. That is well conditioned, and the span Q of
+        b, Sb, S²b, ... serves every δ (Lanczos's method). A step costs one `solve`.
+        """
+        Q, SQ, T = np.empty((len(b), 0)), np.empty((len(b), 0)), np.empty((0, 0))
+        solutions: list[Array | None] = [None] * len(further)
+        rest, allowed = b, tolerance * np.linalg.norm(b)
+        for _ in range(most_steps):
+            check_time()
+            squares, axes = np.linalg.eigh(rest.T @ rest)
+            if not (kept := squares > 1e-8 * squares[-1]).any():
+                break
+            new = rest @ (axes[:, kept] / np.sqrt(squares[kept]))
+            solved = self.solve(new).astype(np.float64)
+            Q, SQ = np.hstack([Q, new]), np.hstack([SQ, solved])
+            within = Q.T @ solved
+            T = np.hstack([np.vstack([T, new.T @ SQ[:, : len(T)]]), within])  # QᵀSQ
+            rest = solved - Q @ within
+            rest -= Q @ (Q.T @ rest)  # once more, for what rounding left
+            for number in [i for i, x in enumerate(solutions) if x is None]:
+                u = np.linalg.solve(np.eye(len(T)) + further[number] * T, Q.T @ b)
+                x = SQ @ u
+                if np.linalg.norm(Q @ u + further[number] * x - b) <= allowed:
+                    solutions[number] = x
+            if all(x is not None for x in solutions):
+                break
+        return solutions
 
     def _fill_below(self, block: slice, part: slice) -> None:
         L, rows = self.L, slice(block.stop + part.start, block.stop + part.stop)

@@ -57,6 +57,24 @@ class Patches(Settings):
     """Weaker responses, of either sign, count as none."""
 
 
+class Gradients(Settings):
+    """Two layers: local histograms of edge directions, then pooled responses to their patterns."""
+
+    shorthand = "filters"
+
+    type: Literal["gradients"] = "gradients"
+    filters: Annotated[int, Field(ge=1, le=8192)] = 256
+    """How many patterns to learn."""
+    cells: Annotated[int, Field(ge=1, le=64)] = 14
+    """Histograms a side, whatever the images' size."""
+    size: Annotated[int, Field(ge=1, le=8)] = 3
+    """A pattern's side in cells."""
+    grid: Annotated[int, Field(ge=1, le=64)] = 3
+    """Responses are pooled to this many places a side."""
+    threshold: NonNegative = 1.0
+    """Responses of fewer standard deviations, of either sign, count as none."""
+
+
 class Pretrained(Settings):
     """Embeddings from an image model trained on outside data. It must be the first step."""
 
@@ -110,6 +128,7 @@ AnyFeature = Annotated[
     | Whiten
     | Pca
     | Patches
+    | Gradients
     | Pretrained
     | Polynomial
     | Gaussian

@@ -53,7 +53,7 @@ class Patches(Step, tag="patches"):
         chosen = random.choice(SAMPLE, settings.filters, replace=False, p=contrast / contrast.sum())
         white = (patches[chosen] - mean) @ whitening
         filters = whitening @ (white / (np.linalg.norm(white, axis=1, keepdims=True) + 1e-12)).T
-        pools = (_pooling(side - size + 1, settings.grid) for side in (height, width))
+        pools = (pooling_weights(side - size + 1, settings.grid) for side in (height, width))
         bias = -mean @ filters
         return cls(
             size, noise, filters.astype("f", "C"), bias.astype("f"), settings.threshold, *pools
@@ -71,23 +71,32 @@ class Patches(Step, tag="patches"):
 
     def _describe(self, images: Array) -> Array:
         patches = unfold(np.moveaxis(images, 1, -1).astype(np.float32, copy=False), self.size)
-        n, down, across, values = patches.shape
-        patches = patches.reshape(-1, values)
-        _normalise(patches, self.noise)
-        grid = len(self.pool_down)
-        pooled = np.empty((n, grid, grid, 2, len(self.bias)), np.float32)
-        for start in range(0, len(self.bias), FILTERS_AT_ONCE):
-            some = slice(start, start + FILTERS_AT_ONCE)
-            count = len(self.bias[some])
-            responses = (patches @ self.filters[:, some]).reshape(n * down, across, count)
-            lines = np.empty((n * down, grid, 2, count), np.float32)
-            _rectify_and_pool(responses, self.bias[some], self.threshold, self.pool_across, lines)
-            cells = self.pool_down @ lines.reshape(n, down, grid * 2 * count)
-            pooled[..., some] = cells.reshape(n, grid, grid, 2, count)
-        return flat(np.sqrt(pooled))
+        _normalise(patches.reshape(-1, patches.shape[-1]), self.noise)
+        pools = self.pool_down, self.pool_across
+        return pooled_responses(patches, self.filters, self.bias, self.threshold, *pools)
 
 
-def _pooling(positions: int, grid: int) -> Array:
+def pooled_responses(
+    patches: Array, filters: Array, bias: Array, threshold: float, down: Array, across: Array
+) -> Array:
+    """From (n, down, across, values): roots of the pooled responses, rectified in both signs."""
+    n, height, width, values = patches.shape
+    grid = len(down)
+    pooled = np.empty((n, grid, grid, 2, len(bias)), np.float32)
+    for start in range(0, len(bias), FILTERS_AT_ONCE):
+        some = slice(start, start + FILTERS_AT_ONCE)
+        count = len(bias[some])
+        responses = (patches.reshape(-1, values) @ filters[:, some]).reshape(
+            n * height, width, count
+        )
+        lines = np.empty((n * height, grid, 2, count), np.float32)
+        _rectify_and_pool(responses, bias[some], threshold, across, lines)
+        cells = down @ lines.reshape(n, height, grid * 2 * count)
+        pooled[..., some] = cells.reshape(n, grid, grid, 2, count)
+    return flat(np.sqrt(pooled, out=pooled))
+
+
+def pooling_weights(positions: int, grid: int) -> Array:
     """(grid, positions): Gaussian weights around evenly spaced centres, cut off far from them."""
     spacing = positions / grid
     distances = (np.arange(positions) + 0.5) / spacing - (np.arange(grid)[:, None] + 0.5)

@@ -20,6 +20,7 @@ from nnlab.core.dataset import Layout
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.saved import Saved
 from nnlab.features.basis import Gaussian, Polynomial
+from nnlab.features.gradients import Gradients
 from nnlab.features.patches import Patches
 from nnlab.features.pca import Pca
 from nnlab.features.pretrained import Pretrained
@@ -36,6 +37,7 @@ STEPS: dict[str, type[Step]] = {
     "whiten": Whiten,
     "pca": Pca,
     "patches": Patches,
+    "gradients": Gradients,
     "pretrained": Pretrained,
     "polynomial": Polynomial,
     "gaussian": Gaussian,

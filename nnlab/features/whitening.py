@@ -39,11 +39,13 @@ class Whiten(Step, tag="whiten"):
         return np.moveaxis(pixels.reshape(*patches.shape[:3], len(self.bias)), -1, 1)
 
 
-def sample_patches(images: Array, size: int, random: np.random.Generator) -> Array:
+def sample_patches(
+    images: Array, size: int, random: np.random.Generator, count: int = SAMPLE
+) -> Array:
     """From (n, height, width, channels): random patches, laid out as `unfold` does."""
     windows = np.lib.stride_tricks.sliding_window_view(images, (size, size), axis=(1, 2))
-    places = tuple(random.integers(0, windows.shape[:3], (SAMPLE, 3)).T)
-    return np.ascontiguousarray(np.moveaxis(windows[places], 1, -1)).reshape(SAMPLE, -1)
+    places = tuple(random.integers(0, windows.shape[:3], (count, 3)).T)
+    return np.ascontiguousarray(np.moveaxis(windows[places], 1, -1)).reshape(count, -1)
 
 
 def zca(patches: Array, floor: float) -> tuple[Array, Array]:

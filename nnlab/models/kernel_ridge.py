@@ -135,12 +135,29 @@ def _exact(
     size, columns = points.centred.shape
     share = (columns + 100) / (columns + 100 + size / 3)  # of the time, for K
     K = _upper_kernel_matrix(kernel, points, roots, phase(progress, 0, share))
+    solutions = _solve_at_each(K, y, ridges, phase(progress, share, 1))
+    return [(alpha if roots is None else alpha * roots, ridge) for alpha, ridge in solutions]
+
+
+def _solve_at_each(
+    K: Array, y: Array, ridges: Sequence[float], progress: Advance
+) -> list[tuple[Array, float]]:
+    """One factor serves all ridges if iterating from it costs less than a factor for each."""
+    found: Sequence[Array | None] = [None] * len(ridges)
+    outputs = np.linalg.matrix_rank(y.T @ y, rtol=1e-8, hermitian=True) if len(K) > 500 else 1
+    steps = int((len(ridges) - 1) * len(K) / (90 if outputs == 1 else 250 + 20 * outputs))
+    if K.dtype == np.float32 and steps >= 10 + 3 * (max(ridges) / min(ridges)) ** 0.25:
+        middle = float(np.sqrt(min(ridges) * max(ridges)))
+        factor = Cholesky(K, middle, phase(progress, 0, 0.7))
+        found = factor.solve_shifted(y, [ridge - middle for ridge in ridges], steps)
+        progress = phase(progress, 0.7, 1)
     solutions = []
-    for number, ridge in enumerate(ridges):
-        step = phase(phase(progress, share, 1), number / len(ridges), (number + 1) / len(ridges))
-        factor, ridge = _factorise(K, ridge, step)
-        alpha = factor.solve(y)
-        solutions.append((alpha if roots is None else alpha * roots, ridge))
+    for number, (alpha, ridge) in enumerate(zip(found, ridges, strict=True)):
+        if alpha is None:
+            step = phase(progress, number / len(ridges), (number + 1) / len(ridges))
+            factor, ridge = _factorise(K, ridge, step)
+            alpha = factor.solve(y)
+        solutions.append((alpha, ridge))
     return solutions
 
 
