@@ -17,6 +17,10 @@ def run():
     )
     x, y, x_test, y_test = images("mnist.small")
     digits = x / 255, y, x_test / 255, y_test
+    ten = table(150, 64, [1 / 10] * 10, 8)
+    yield cell(
+        "SVMClassifier, 150 rows of 10 classes, 50 times", "SVMClassifier", "svm.SVC", ten, 1, 50
+    )
     yield cell("SVMClassifier, 4,000 digits", "SVMClassifier", "svm.SVC", digits, 5)
     yield cell("SVMRegressor, 5,000 × 10", "SVMRegressor", "svm.SVR", curve(5000, 10), 2)
     yield cell(

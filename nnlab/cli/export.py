@@ -9,6 +9,7 @@ import click
 import nnlab
 from nnlab.cli.references import results_option, run_argument
 from nnlab.cli.saving import check_export_place, save
+from nnlab.cli.terminal import progress_bars
 from nnlab.core.errors import InputError
 
 FORMS = {
@@ -38,9 +39,10 @@ def export(run: str, out: Path, results: Path) -> None:
         raise InputError("Export needs the package onnx: run `pip install onnx`.")
     from nnlab.export.file import OnnxFile
 
-    opened = nnlab.load(run, results)
-    check_export_place(out)
-    file, data = OnnxFile(opened.predictor), out.with_name(f"{out.name}.data")
+    with progress_bars(quiet=False):
+        opened = nnlab.load(run, results)
+        check_export_place(out)
+        file, data = OnnxFile(opened.predictor), out.with_name(f"{out.name}.data")
     if file.needs_data_file:
         check_export_place(out, data)
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -67,14 +67,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                     f"{allowed.description}. Got {value!r} instead."
                 )
         classifies = is_classifier(self)
-        if (
-            _is_plain(X, 2, "f")
-            and _is_plain(y, 1, "iu" if classifies else "f")
-            and len(X) == len(y)
-        ):
-            if hasattr(self, "feature_names_in_"):
-                del self.feature_names_in_
-            self.n_features_in_ = X.shape[1]
+        x, targets = _plain(X, 2, "biuf"), _plain(y, 1, "biuU" if classifies else "iuf")
+        if x is not None and targets is not None and len(x) == len(targets):
+            self._check_columns(X, reset=True)
+            X, y = x, targets
         else:
             several = get_tags(self).target_tags.multi_output
             options = {"multi_output": several, "y_numeric": not classifies}
@@ -94,10 +90,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _new_rows(self, X: Any) -> Array:
         if "model_" not in vars(self):
             check_is_fitted(self, "model_")
-        named = hasattr(self, "feature_names_in_")
-        if named or not _is_plain(X, 2, "f") or X.shape[1] != self.n_features_in_:
-            X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=FLOATS)
-        return _dense(X)
+        if (x := _plain(X, 2, "biuf")) is None:
+            return _dense(validate_data(self, X, reset=False, accept_sparse="csr", dtype=FLOATS))
+        self._check_columns(X, reset=False)
+        return _dense(x)
+
+    def _check_columns(self, X: Any, *, reset: bool) -> None:
+        """Record their number and names, or compare them with those recorded."""
+        unnamed = isinstance(X, np.ndarray) and not hasattr(self, "feature_names_in_")
+        if unnamed and (reset or X.shape[1] == self.n_features_in_):
+            self.n_features_in_: int = X.shape[1]
+        else:
+            validate_data(self, X, reset=reset, skip_check_array=True)
 
 
 def thread_limit() -> int | None:
@@ -106,13 +110,14 @@ def thread_limit() -> int | None:
     return int(limit) if limit.isdigit() else None
 
 
-def _is_plain(values: Any, axes: int, kinds: str) -> bool:
-    """An array that needs none of scikit-learn's checks, which take longer than a small fit."""
-    if type(values) is not np.ndarray or values.ndim != axes or values.dtype.kind not in kinds:
-        return False
-    if values.dtype.kind == "f" and not (values.dtype in FLOATS and np.isfinite(values).all()):
-        return False
-    return values.size > 0
+def _plain(values: Any, axes: int, kinds: str) -> Array | None:
+    """The array, if it needs none of scikit-learn's checks, which take longer than a small fit."""
+    if type(values) is not np.ndarray and not hasattr(values, "iloc"):
+        return None
+    array = np.asarray(values)
+    if array.ndim != axes or array.dtype.kind not in kinds or not array.size:
+        return None
+    return array if array.dtype.kind != "f" or np.isfinite(array).all() else None
 
 
 def _dense(x: Any) -> Array:
@@ -124,7 +129,7 @@ def _dense(x: Any) -> Array:
                 "GB. Reduce its columns first, as with sklearn.decomposition.TruncatedSVD."
             )
         x = x.toarray()
-    return np.asarray(np.require(x, requirements=["C", "W"]))
+    return np.asarray(np.require(x, x.dtype if x.dtype in FLOATS else FLOATS[0], ["C", "W"]))
 
 
 def _checked_weights(sample_weight: Any, rows: int) -> Array:

@@ -13,7 +13,10 @@ from nnlab.data.cells import as_number
 from nnlab.data.columns import inputs_of
 from nnlab.data.dates import DAY, calendar_levels
 from nnlab.data.levels import matching
+from nnlab.experiment.blend import Blend
+from nnlab.experiment.predictor import Predictor
 from nnlab.export.graph import ROWS, Graph, Tensor, look_up, stack
+from nnlab.features.scaling import Scale
 
 OUTPUTS = ("prediction", "probabilities")
 DAYS_IN_400_YEARS = 146_097  # after which the calendar repeats
@@ -57,6 +60,17 @@ def _matrix(graph: Graph, layout: Layout) -> tuple[list[Input], Tensor]:
     names, shape = zip(*axes, strict=True)
     description = {"kind": "pixels", "axes": names, "shape": shape, "range": layout.pixel_range}
     return [Input(x, description)], rows
+
+
+def too_fine_for_float32(predictor: Predictor) -> set[int]:
+    """Columns so far from 0 that rounding to float32 moves them by a thousandth of their spread."""
+    model, pipeline = predictor.model, predictor.pipeline
+    if isinstance(model, Blend):
+        return set().union(*map(too_fine_for_float32, model.predictors))
+    scale = pipeline.late[0]
+    if pipeline.image or not isinstance(scale, Scale) or scale.factor.dtype == np.float32:
+        return set()
+    return set(np.flatnonzero(np.abs(scale.offset * scale.factor) > 2**24 / 1000).tolist())
 
 
 def _description(column: Column) -> dict[str, Any]:

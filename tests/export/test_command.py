@@ -78,3 +78,11 @@ def test_without_onnx_it_says_what_to_install(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     result = export(run, "model.onnx")
     assert result.exit_code == 2 and "pip install onnx" in result.stderr
+
+
+def test_a_column_with_more_digits_than_float32_is_named(tmp_path):
+    table = TABLE[["dose", "age"]].assign(year=TABLE.age + 1950, mass=1e7 + VALUES)
+    model = {"type": "blend", "members": [{"model": "linear"}]}
+    run = nnlab.train({"data": {"x": table, "y": VALUES, "time": "none"}, "model": model}, tmp_path)
+    said = export(run, tmp_path / "model.onnx").stderr
+    assert "too few digits for column mass, so" in said
