@@ -1,9 +1,11 @@
 """The state of one dual problem; `smo` describes the problem itself."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from nnlab.compute.jit import compiled
 from nnlab.core.arrays import Array
 from nnlab.models.svm.smo import survey
 
@@ -21,7 +23,7 @@ class Dual:
     epsilon: float
 
     def __post_init__(self) -> None:
-        self.up, self.down = np.empty((2, len(self)))
+        self.up, self.down = np.empty(len(self.beta)), np.empty(len(self.beta))
         self.survey()
 
     def __len__(self) -> int:
@@ -56,11 +58,11 @@ class Dual:
         return bool(((self.beta != 0) & ~self.free()).any())
 
     def bias(self) -> float:
-        free = self.free()
-        if count := np.count_nonzero(free):
-            return float((self.residual[free] + self.up[free]).sum() / count)
+        total, count = _free_gains(self.beta, self.residual, self.up, self.down)
+        if count:
+            return total / count
         # With one class alone, one side is unbounded, and that class always wins.
-        limits = [limit for limit in (self.gain, self.loss) if np.isfinite(limit)]
+        limits = [limit for limit in (self.gain, self.loss) if math.isfinite(limit)]
         return sum(limits) / len(limits) if limits else 0.0
 
     def raise_cost(self, factor: float) -> None:
@@ -73,3 +75,13 @@ class Dual:
             self.beta *= factor
             self.residual[:] = self.target - factor * (self.target - self.residual)
         self.survey()
+
+
+@compiled
+def _free_gains(beta: Array, residual: Array, up: Array, down: Array) -> tuple[float, int]:
+    """Their sum and number. In NumPy this would take as long as solving a small dual."""
+    total, count = 0.0, 0
+    for k in range(len(beta)):
+        if up[k] == down[k] and beta[k] != 0:
+            total, count = total + residual[k] + up[k], count + 1
+    return total, count
