@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from nnlab.export.graph import Tensor
+from nnlab.export.graph import Tensor, concatenate
 from nnlab.export.images import as_kernels
 from nnlab.export.registry import convert, converter, through
-from nnlab.models.network.activations import Gelu, Relu, Sigmoid, Tanh
+from nnlab.models.network.activations import Gelu, Relu, Sigmoid, Silu, Tanh
 from nnlab.models.network.convolution import ChannelsLast, Convolution, MaxPool
+from nnlab.models.network.embedding import CosineEmbedding, InputScale
 from nnlab.models.network.layers import Dense, Dropout, Flatten, Residual, Sequential
 from nnlab.models.network.model import NetworkModel
 from nnlab.models.network.normalisation import EPSILON, BatchNorm
@@ -57,6 +58,25 @@ def activation(layer: Relu | Sigmoid | Tanh, x: Tensor) -> Tensor:
 @converter
 def gelu(layer: Gelu, x: Tensor) -> Tensor:
     return x * ((x / math.sqrt(2)).op("Erf") + 1) * 0.5
+
+
+@converter
+def silu(layer: Silu, x: Tensor) -> Tensor:
+    return x * x.op("Sigmoid")
+
+
+@converter
+def cosine_embedding(layer: CosineEmbedding, x: Tensor) -> Tensor:
+    if not len(layer.columns):
+        return x
+    turns = x.take(layer.columns[:, None]) * layer.frequencies + layer.phases
+    waves = (2 * math.pi * turns).op("Cos").transpose(1, 0, 2)  # (columns, rows, cosines)
+    return concatenate([x, (waves @ layer.W).transpose(1, 0, 2).flat()])
+
+
+@converter
+def input_scale(layer: InputScale, x: Tensor) -> Tensor:
+    return x * layer.s
 
 
 @converter

@@ -84,7 +84,11 @@ AVERAGED = {"shift": 1, "flip": True, "average": True}
 @pytest.mark.parametrize(
     "recipe",
     [
-        {"model": CNN | {"activation": "gelu"}, "features": ["whiten"], "augment": AVERAGED},
+        {
+            "model": CNN | {"activation": "gelu", "residual": True},
+            "features": ["whiten"],
+            "augment": AVERAGED,
+        },
         {
             "model": "svm",
             "features": ["deskew", {"patches": {"filters": 8, "size": 3}}],

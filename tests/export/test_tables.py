@@ -35,6 +35,7 @@ RECIPES = [
     *({"model": {"type": kind, "kernel": k}} for kind in ("svm", "kernel_ridge") for k in KERNELS),
     *({"model": MLP | {"activation": name}} for name in ACTIVATIONS),
     {"model": MLP | {"batch_norm": True, "dropout": 0.1, "output": "sigmoid"}},
+    {"model": MLP | {"embedding": {"frequency": 1}}},
     {"model": {"type": "kernel_ridge", "column_weights": "full", "centers": 30}},
     {"model": {"type": "svm", "column_weights": "diagonal"}, "scale": "minmax"},
     {"model": "linear", "scale": "robust", "encoding": COMPACT},
@@ -76,6 +77,15 @@ def test_a_blend_of_fold_models(target, tmp_path):
     )
 
 
+@pytest.mark.parametrize("target", ["two", "value"])
+def test_auto_on_a_table_with_categories_and_gaps(target, tmp_path):
+    TABLE.assign(outcome=TARGETS[target]).to_csv(tmp_path / "visits.csv", index=False)
+    run = nnlab.auto(
+        str(tmp_path / "visits.csv"), time=4, target="outcome", out=tmp_path, workers=1
+    )
+    assert_same_predictions(run, NEW, tmp_path, tolerance=1e-3)
+
+
 def test_a_log_target(tmp_path):
     run = trained(TARGETS["value"], tmp_path, model="linear", log_target=True)
     assert_same_predictions(run, NEW.assign(dose=NEW.dose * 5), tmp_path)
@@ -98,7 +108,7 @@ def test_a_table_of_numbers_is_one_matrix_with_gaps(tmp_path):
 
 
 def test_a_table_of_categories_alone(tmp_path):
-    run = trained(VALUES, tmp_path, TABLE[["city", "ward"]], model="svm")
+    run = trained(VALUES, tmp_path, TABLE[["city", "ward"]], model=MLP | {"embedding": 4})
     assert_same_predictions(run, NEW, tmp_path)
 
 
