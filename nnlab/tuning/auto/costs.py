@@ -29,7 +29,7 @@ EFFORTS = 0.95 ** np.arange(220)  # shares of a trial's full size
 LEAST_ROWS = 64
 LEAST_EPOCHS = 2  # the second is the first that can be timed
 ROWS_A_CENTER = 60
-SIZES = ("model.epochs", "model.centers", "max_rows")  # the keys that make a trial smaller
+SIZES = ("model.epochs", "model.centers", "model.weight_rows", "max_rows")  # what shrinking sets
 
 
 class Work(NamedTuple):

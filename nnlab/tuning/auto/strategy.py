@@ -78,10 +78,10 @@ class Strategy:
 
     def _probe(self, template: Template) -> Iterator[Job]:
         search, smallest = self.search, self.costs.smallest(template, template.start)
-        least = self.costs.seconds(template, smallest).total
+        least = self.costs.seconds(template, smallest)
         seconds = min(PROBE * search.plan.budget, MOST_PROBE_SECONDS)
-        if least < 3 * seconds:  # or else it would cost more than a poor guess does
-            changes = self.costs.within(least + seconds, template, template.start) or smallest
+        if least.preparing + least.fitting < 3 * seconds:  # or it costs more than a poor guess
+            changes = self.costs.within(least.total + seconds, template, template.start) or smallest
             yield from filter(None, [search.new_job(template, changes, probe=True)])
 
     def _neighbour_wave(self) -> Iterator[Job]:
@@ -90,15 +90,12 @@ class Strategy:
             if count >= self.jobs_a_wave * self.at_once or planned >= self._wave_seconds():
                 return
             template, parent = self._parent()
-            changes = self.costs.within(
-                search.left - planned, template, template.neighbour(parent, self.random)
-            )
-            if changes is None:
+            wanted = template.neighbour(_at_full_size(template, parent), self.random)
+            if (changes := self.costs.within(search.left - planned, template, wanted)) is None:
                 continue
             seconds = self.costs.seconds(template, changes).total
-            cut_short = any(changes.get(key) != parent.get(key) for key in SIZES)
-            if cut_short and seconds < 0.8 * self.costs.seconds(template, parent).total:
-                continue
+            if changes != wanted and seconds < 0.8 * self.costs.seconds(template, parent).total:
+                continue  # so much smaller, it would not add to its parent
             if job := search.new_job(template, changes):
                 planned, count = planned + seconds, count + 1
                 yield job
@@ -131,6 +128,15 @@ class Strategy:
             return np.inf
         weights = np.array(list(blend.values()))
         return self.search.selector.loss(mean_of([each.output for each in blend], weights))
+
+
+def _at_full_size(template: Template, changes: Changes) -> Changes:
+    """Without what made it smaller, since there may be more time now than was thought then."""
+    return template.start | {
+        key: value
+        for key, value in changes.items()
+        if key not in SIZES or value in template.space.get(key, ())
+    }
 
 
 def with_log_targets(templates: list[Template], rows: Rows) -> list[Template]:
