@@ -1,4 +1,4 @@
-# x
+# Patch features of straightened images.
 features: [deskew, {patches: {filters: 128, size: 7, grid: 5, threshold: 1}}]
 model: {type: kernel_ridge, kernel: rbf}
 sweep:

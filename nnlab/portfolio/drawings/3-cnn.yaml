@@ -1,6 +1,12 @@
-# x
+# Distorted afresh for each batch, but never mirrored, which would change a digit or a letter.
 augment: {shift: 2, rotate: 12, zoom: 0.12, elastic: 1}
-model: {type: cnn, optimizer: muon, schedule: linear, batch_size: 128, epochs: 100}
+model:
+  type: cnn
+  optimizer: {type: muon, learning_rate: 0.07}
+  schedule: linear
+  batch_size: 64
+  epochs: 100
 sweep:
   space:
     model.channels: [[32, 64, 128], [48, 96, 192]]
+    model.optimizer.learning_rate: [0.04, 0.07, 0.1]

@@ -1,4 +1,4 @@
-# x
+# An SVM on the same features as the kernel ridge.
 features: [deskew, {patches: {filters: 128, size: 7, grid: 5, threshold: 1}}]
 model: {type: svm, bandwidth: 1}
 sweep:

@@ -1,5 +1,6 @@
-# x
-features: [{patches: {filters: 256, grid: 4, threshold: 1.25}}, standardize]
+# An SVM on the same features as the kernel ridge.
+features: [gradients: 256]
+augment: {flip: true, average: true}
 model: {type: svm, bandwidth: 1}
 sweep:
   space:

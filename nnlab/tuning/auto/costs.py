@@ -231,7 +231,7 @@ def _product_speed() -> float:
     """Operations a second, on one core."""
     matrix, laps = np.ones((256, 256), np.float32), []
     with using_threads(1):
-        for _ in range(5):
+        for _ in range(20):
             began = time.perf_counter()
             matrix @ matrix
             laps.append(time.perf_counter() - began)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,11 @@ class Template:
     space: dict[str, list[Any]]
     given: dict[str, Any]  # the user's settings
     start: Changes = field(default_factory=dict)  # of its first trial
+
+    @property
+    def place(self) -> str:
+        """Files such as 3a-long and 3b-short share theirs, and only one of them is run."""
+        return numbered[1] if (numbered := re.match(r"(\d+)[a-z]-", self.name)) else self.name
 
     def is_fixed(self, key: str) -> bool:
         return _is_set(self.given, key)

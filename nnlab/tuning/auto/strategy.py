@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -19,6 +20,7 @@ PROBE = 0.03  # and that a probe takes, up to...
 MOST_PROBE_SECONDS = 4
 PATIENCE = 24  # jobs, after which it stops unless they lowered the loss by...
 LEAST_GAIN = 0.003
+MOST_CUT = 6  # a network may lose all but this part of its epochs, before a shorter recipe is taken
 SKEWED = 1.0  # from this skewness, a target is tried on a log scale too
 
 
@@ -26,7 +28,7 @@ class Strategy:
     def __init__(self, search: AutoSearch, templates: Sequence[Template], cores: int) -> None:
         self.search, self.costs, self.templates = search, search.costs, templates
         self.random = random.Random(f"{search.plan.shared.seed} {len(search.trials)}")
-        self.probed: set[str] = set()  # families
+        self.probed: set[object] = set()  # families or, for images, templates
         self.cores = cores
         self.at_once = 1.0  # how many seconds of jobs the executor gets through in a second
         self.jobs_a_wave = max(6, 2 * cores)
@@ -35,7 +37,8 @@ class Strategy:
         """Why it ended."""
         search = self.search
         begun = {trial.template for trial in search.trials if not trial.probe}
-        waiting = [template for template in self.templates if template not in begun]
+        places = [list(same) for _, same in groupby(self.templates, lambda each: each.place)]
+        waiting = [alternatives for alternatives in places if begun.isdisjoint(alternatives)]
         while waiting and not search.out_of_time():
             self._run(list(self._portfolio_wave(waiting)))
         least, idle = self._loss(), 0
@@ -50,20 +53,21 @@ class Strategy:
                 least, idle = loss, 0
         return "time"
 
-    def _portfolio_wave(self, waiting: list[Template]) -> Iterator[Job]:
+    def _portfolio_wave(self, waiting: list[list[Template]]) -> Iterator[Job]:
         """Takes templates off the list. One too large for its share of the time is made smaller."""
         search, planned, networks = self.search, 0.0, 0
         while waiting:
-            template, left = waiting[0], search.left - planned
+            share = (search.left - planned) / min(len(waiting), 3)
+            template = self._suiting(share, waiting[0])
             model = template.config(template.start).model
             side_by_side = model.epoch_count() and 0 < networks < self.cores
             if planned >= self._wave_seconds() and not side_by_side:
                 return
-            share = left if len(waiting) == 1 else left / min(len(waiting), 3)
             changes = self.costs.within(share, template, template.start)
-            if changes != template.start and model.type not in self.probed:
+            kind = template if self.costs.training.layout.image else model.type
+            if changes != template.start and kind not in self.probed:
                 if not planned:
-                    self.probed.add(model.type)
+                    self.probed.add(kind)
                     yield from self._probe(template)
                 return
             waiting.pop(0)
@@ -75,6 +79,14 @@ class Strategy:
                 yield job
             if not search.candidates:  # until then, nothing stops a job
                 return
+
+    def _suiting(self, seconds: float, alternatives: list[Template]) -> Template:
+        """The first for which there is about the time: a long recipe does badly if cut short."""
+        for template in alternatives[:-1]:
+            cut = MOST_CUT if template.config(template.start).model.epoch_count() else 1
+            if self.costs.seconds(template, template.start).total <= cut * seconds:
+                return template
+        return alternatives[-1]
 
     def _probe(self, template: Template) -> Iterator[Job]:
         search, smallest = self.search, self.costs.smallest(template, template.start)

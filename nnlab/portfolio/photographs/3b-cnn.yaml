@@ -1,0 +1,13 @@
+# For a minute or a few.
+features: [whiten]
+augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, average: true}
+model:
+  type: cnn
+  optimizer: {type: muon, learning_rate: 0.07}
+  schedule: linear
+  batch_size: 64
+  epochs: 240
+sweep:
+  space:
+    model.channels: [[32, 64, 128], [48, 96, 192]]
+    model.optimizer.learning_rate: [0.04, 0.07, 0.1]
