@@ -24,7 +24,7 @@ from nnlab.features.tables import column_names
 log = logging.getLogger("nnlab")
 
 IR_VERSION = 8  # that of the operator set; older runtimes refuse a later one
-MOST_BYTES = 2**31 - 2**26  # of weights in the file itself, which protobuf limits to 2 GiB
+MOST_BYTES = 2**30  # of weights in the file itself: protobuf allows 2 GiB, and makes several copies
 
 
 class OnnxFile:

@@ -6,8 +6,10 @@ import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.export.graph import Tensor, concatenate, row_by_row, stack
-from nnlab.export.registry import converter
+from nnlab.export.registry import convert, converter
 from nnlab.features import augmentation
+from nnlab.features.gradients import SHORT, Gradients
+from nnlab.features.histograms import FAINT, MEAN_WEIGHT, TINY, Histograms, directions
 from nnlab.features.patches import Patches
 from nnlab.features.warping import Deskew
 from nnlab.features.whitening import SIZE, Whiten
@@ -58,11 +60,54 @@ def _describe(step: Patches, image: Tensor) -> Tensor:
     patches = unfold(image, step.size)
     patches = patches - patches.mean(3, keepdims=True)
     patches = patches / ((patches * patches).mean(3, keepdims=True) + step.noise).op("Sqrt")
-    responses = patches @ step.filters
-    signs = [responses + (step.bias - step.threshold), (-step.bias - step.threshold) - responses]
-    lines = concatenate([step.pool_across @ each.op("Relu") for each in signs], axis=3)
-    down, grid, values = lines.shape
-    cells: Tensor = step.pool_down @ lines.reshape(down, grid * values)
+    responses = patches @ step.filters + step.bias
+    return _pooled(responses, step.threshold, step.pool_down, step.pool_across)
+
+
+@converter
+def gradients(step: Gradients, x: Tensor) -> Tensor:
+    def describe(image: Tensor) -> Tensor:
+        patches = unfold(convert(step.histograms, image), step.size)
+        responses = _on_sphere(patches @ step.whitening - step.centre) @ step.filters
+        return _pooled(responses, step.threshold, step.pool, step.pool)
+
+    return _on_sphere((row_by_row(describe, x.astype(np.float32)) - step.offset) * step.factor)
+
+
+@converter
+def histograms(step: Histograms, x: Tensor) -> Tensor:
+    """With the channels first, as `unfold` takes them here."""
+    planes = x.op("Conv", step.colours[:, :, None, None])
+
+    def over_four_pixels(weights: list[list[int]]) -> Tensor:
+        kernels = np.tile(np.array(weights, np.float32), (len(step.colours), 1, 1, 1))
+        return planes.op("Conv", kernels, group=len(kernels))
+
+    def pooled(maps: Tensor) -> Tensor:
+        cells: Tensor = step.pool_down @ (maps @ step.pool_across.T)
+        return cells
+
+    across, down = over_four_pixels([[-1, 1], [-1, 1]]), over_four_pixels([[-1, -1], [1, 1]])
+    plane, u, v = directions(len(step.colours)).T[:, :, None, None]  # of each bin
+    length = (across * across + down * down + TINY).op("Sqrt")
+    across, down, length = (each.take(plane.ravel()) for each in (across, down, length))
+    cos = ((across * u + down * v) / length).op("ThresholdedRelu", alpha=0.01)
+    edges = pooled(length * cos ** np.where(plane, 2, 8))
+    shares = edges / (edges.sum(1, keepdims=True) + FAINT)
+    means = pooled(over_four_pixels([[1, 1], [1, 1]])) * (MEAN_WEIGHT / 4)
+    return concatenate([shares.op("Sqrt"), means])
+
+
+def _on_sphere(x: Tensor) -> Tensor:
+    return x / ((x * x).sum(-1, keepdims=True) + SHORT).op("Sqrt")
+
+
+def _pooled(responses: Tensor, threshold: float, down: Array, across: Array) -> Tensor:
+    """`pooled_responses`, from (rows, down, across, filters)."""
+    signs = [responses - threshold, -threshold - responses]
+    lines = concatenate([across @ each.op("Relu") for each in signs], axis=3)
+    height, grid, values = lines.shape
+    cells: Tensor = down @ lines.reshape(height, grid * values)
     return cells.op("Sqrt").flat()
 
 

@@ -11,10 +11,12 @@ import nnlab
 from nnlab.config.data import Data
 from nnlab.data.loading import load_dataset
 from nnlab.data.new_rows import read_new_rows
-from tests.export.exporting import assert_same_predictions
+from tests.export.exporting import assert_same_predictions, visits
 from tests.format1.test_format1 import RUNS, rows_of
 
 CONFIGS = Path(__file__).parents[2] / "configs"
+PORTFOLIO = sorted(Path(nnlab.__file__).parent.glob("portfolio/*/*.yaml"))
+PORTFOLIO = [path for path in PORTFOLIO if path.parent.name != "pretrained"]
 SHIPPED = [path for path in sorted(CONFIGS.rglob("*.yaml")) if "pretrained" not in path.name]
 
 
@@ -57,6 +59,18 @@ def test_a_shipped_config(path, few_images, tmp_path):
     assert_same_predictions(nnlab.train(config, tmp_path), rows, tmp_path, tolerance=1e-3)
 
 
+@pytest.mark.parametrize("path", PORTFOLIO, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_member_that_auto_can_choose(path, few_images, tmp_path):
+    config = cut_down(yaml.safe_load(path.read_text("utf-8")))
+    if name := {"drawings": "mnist.small", "photographs": "cifar10-small"}.get(path.parent.name):
+        data, rows = few_images(name)
+    else:
+        (table, values), rows = visits(), visits(40, seed=1)[0]
+        data = {"x": table, "y": np.digitize(values, [0.5, 1.5]), "test": "none"}
+    config |= {"data": data | config.get("data", {}), "validation": {"holdout": 0.3}}
+    assert_same_predictions(nnlab.train(config, tmp_path), rows, tmp_path, tolerance=1e-3)
+
+
 @pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
 def test_a_run_of_format_1(folder, tmp_path):
     run, source = nnlab.load(folder), rows_of(folder)
@@ -95,6 +109,7 @@ AVERAGED = {"shift": 1, "flip": True, "average": True}
             "augment": AVERAGED,
         },
         {"model": {"type": "svm", "kernel": "laplacian"}, "scale": "centred", "augment": AVERAGED},
+        {"model": "kernel_ridge", "features": [{"gradients": {"filters": 8, "size": 2}}]},
         {"model": "kernel_ridge", "features": [{"pca": {"components": 5}}], "scale": "standard"},
         {
             "model": {
