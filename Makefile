@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Left unset, OpenBLAS tunes itself to this processor, for nnlab and its peers alike.
 MEASURING := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 
-.PHONY: demo test sweep bench lab
+.PHONY: demo test oldest generic sweep bench lab
 
 demo: .venv/installed
 	$(BIN)/nnlab auto mnist.small --time 30s
@@ -18,6 +18,17 @@ test: .venv/installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto
+
+# The tests on the oldest version of each library that pyproject.toml allows.
+oldest: | $(BIN)/pip
+	$(PYTHON) -m venv --clear .venv/oldest
+	sed -n 's/.*"\([a-z][a-z-]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > .venv/oldest/pins.txt
+	.venv/oldest/bin/pip install --quiet --editable '.[test]' --constraint .venv/oldest/pins.txt
+	.venv/oldest/bin/pytest -n auto
+
+# The numerical tests on code compiled for a processor without AVX.
+generic: .venv/installed-test
+	NUMBA_CPU_NAME=generic $(BIN)/pytest -n auto tests/compute tests/models tests/features
 
 sweep: .venv/installed
 	$(BIN)/nnlab sweep configs/sweeps/quick.yaml
