@@ -44,8 +44,13 @@ class Model(Saved):
 
     @using_threads()
     def predict(self, x: Inputs) -> Answers:
-        parts = pieces(len(x), ROWS_AT_ONCE)
+        parts = pieces(len(x), self.rows_at_once)
         return joined(self.answers(self.outputs(x[rows])) for rows in parts)
+
+    @property
+    def rows_at_once(self) -> int:
+        """How many to ask `outputs` for, so that they take little memory."""
+        return ROWS_AT_ONCE
 
     @property
     def gives_probabilities(self) -> bool:

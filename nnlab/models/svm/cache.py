@@ -72,17 +72,19 @@ class KernelCache:
         self.points = self.origin.centre(subset(self.x, self.order))
         self._centring = dtype, on_mean
 
-    def matrix(self, kernel: Kernel, solvers: int) -> KernelMatrix:
-        """The kernel matrix of `points`, for so many solvers at once."""
-        size = len(self.points)
-        copies = self.memory // (size * size * self.points.centred.itemsize)
-        if copies < 2 or size > self._worth_storing():
+    def matrix(self, kernel: Kernel, solvers: int, largest: int) -> KernelMatrix:
+        """The kernel matrix of `points`, for so many solvers at once, of up to `largest` rows."""
+        size, itemsize = len(self.points), self.points.centred.itemsize
+        copies = (self.memory // itemsize - solvers * StoredMatrix.for_solver(largest)) // size**2
+        if copies < 1 or size > self._worth_storing():
+            self._stored = self._products = None
             return ComputedMatrix(kernel, self.points, self.memory // solvers)
         if self._stored is None or self._stored[0] != kernel:
             self._stored = None  # frees the last matrix first
-            if self.keep_products and copies >= 3 and isinstance(kernel, InnerProductKernel):
+            if self.keep_products and copies >= 2 and isinstance(kernel, InnerProductKernel):
                 matrix = StoredMatrix.from_products(kernel, self.points, *self._inner_products())
             else:
+                self._products = None
                 matrix = StoredMatrix.compute(kernel, self.points)
             self._stored = kernel, matrix
         return self._stored[1]

@@ -58,7 +58,7 @@ class Dual:
         return bool(((self.beta != 0) & ~self.free()).any())
 
     def bias(self) -> float:
-        total, count = _free_gains(self.beta, self.residual, self.up, self.down)
+        total, count = free_gains(self.beta, self.residual, self.up, self.down)
         if count:
             return total / count
         # With one class alone, one side is unbounded, and that class always wins.
@@ -78,7 +78,7 @@ class Dual:
 
 
 @compiled
-def _free_gains(beta: Array, residual: Array, up: Array, down: Array) -> tuple[float, int]:
+def free_gains(beta: Array, residual: Array, up: Array, down: Array) -> tuple[float, int]:
     """Their sum and number. In NumPy this would take as long as solving a small dual."""
     total, count = 0.0, 0
     for k in range(len(beta)):

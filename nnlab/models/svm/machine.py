@@ -11,10 +11,12 @@ from nnlab.compute.jit import compiled
 from nnlab.compute.threads import parallel, pieces, using_threads
 from nnlab.core.answers import Answers
 from nnlab.core.arrays import Array
-from nnlab.models.base import TargetScale
+from nnlab.models.base import ROWS_AT_ONCE, TargetScale
 from nnlab.models.kernel_machine import KernelMachine
 from nnlab.models.svm.kernels import LinearKernel
 from nnlab.models.svm.points import Points, kernel_block
+
+VALUES_AT_ONCE = 2**20  # for each thread: with 1,000 classes, one row has half a million
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,18 @@ class SupportVectorMachine(KernelMachine, tag="svm"):
             points = self.as_points(x[rows])
             return lambda part: kernel_block(self.kernel, points, vectors[part])
 
-        beta = beta[:, None].astype(self.coefficients.dtype)
-        [f] = decision_values(kernel_with, len(x), groups, beta, self.bias[None], self.classes)
+        beta = beta[:, None].astype(self.coefficients.dtype, copy=False)
+        f = np.empty((len(x), len(self.bias)))
+
+        def keep(rows: slice, values: Array) -> None:
+            f[rows] = values[0]
+
+        decision_values(kernel_with, len(x), groups, beta, self.bias[None], self.classes, keep)
         return self.target_scale.undo(f) if self.target_scale else f
+
+    @property
+    def rows_at_once(self) -> int:
+        return min(4 * VALUES_AT_ONCE // len(self.bias) + 1, ROWS_AT_ONCE)
 
     def collapsed(self) -> tuple[Points, Array, Array]:
         """With the linear kernel, each group's vectors add up to one for each coefficient."""
@@ -71,9 +82,11 @@ def decision_values(
     beta: Array,
     bias: Array,
     classes: int,
-) -> Array:
-    """f = Kβ + b, as (models, rows, pairs or outputs), for several models over the same vectors.
+    use: Callable[[slice, Array], None],
+) -> None:
+    """f = Kβ + b, for several models over the same vectors.
 
+    It is given to `use` a few rows at a time, as (models, rows, pairs or outputs).
     `kernel_with(rows)(vectors)` is K between them, `beta` is (vectors, models, coefficients) and
     `bias` (models, pairs or outputs). A positive value speaks for a pair's first class.
     """
@@ -81,21 +94,18 @@ def decision_values(
     columns = pair_numbers(classes) if classes else np.arange(width)[None]
     starts = np.searchsorted(groups, np.arange(len(columns) + 1))
     beta = beta.reshape(len(groups), models * width)
-    out = np.empty((models, rows, bias.shape[1]))
 
-    def fill(some: slice) -> None:
-        kernel_of, count = kernel_with(some), some.stop - some.start
-        sums = np.zeros((len(columns), count, models * width))  # for each group of vectors
+    def compute(some: slice) -> None:
+        kernel_of, f = kernel_with(some), np.repeat(bias[:, None], some.stop - some.start, axis=1)
         for part in pieces(len(groups), 1024):
             K, edges = kernel_of(part), starts.clip(part.start, part.stop) - part.start
             for group in np.flatnonzero(np.diff(edges)):
                 members = slice(edges[group], edges[group + 1])
-                # Σ βᵢ K(xᵢ, x) over one class's support vectors; `_add_up` adds the bias.
-                sums[group] += K[:, members] @ beta[part][members]
-        _add_up(sums.reshape(len(columns), count, models, width), columns, bias, some.start, out)
+                # Σ βᵢ K(xᵢ, x) over one class's support vectors, for each pair that it is in.
+                _add_to(f, columns[group], K[:, members] @ beta[part][members])
+        use(some, f)
 
-    parallel(fill, pieces(rows, min(512, 2**23 // (len(columns) * models * width))))
-    return out
+    parallel(compute, pieces(rows, min(512, VALUES_AT_ONCE // bias.size)))
 
 
 @cache
@@ -120,17 +130,12 @@ def vote(values: Array, precedence: Array) -> Answers:
 
 
 @compiled
-def _add_up(sums: Array, columns: Array, bias: Array, first: int, out: Array) -> None:
-    """A pair's value is its bias plus the sums of both its classes."""
-    groups, rows, models, width = sums.shape
-    for model in range(models):
-        for row in range(rows):
-            target = out[model, first + row]
-            for column in range(len(target)):
-                target[column] = bias[model, column]
-            for group in range(groups):
-                for k in range(width):
-                    target[columns[group, k]] += sums[group, row, model, k]
+def _add_to(f: Array, columns: Array, sums: Array) -> None:
+    """f[:, :, columns] += sums, which is (rows, models × columns)."""
+    for model in range(len(f)):
+        for row in range(len(sums)):
+            for k in range(len(columns)):
+                f[model, row, columns[k]] += sums[row, model * len(columns) + k]
 
 
 @compiled

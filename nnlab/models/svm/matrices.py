@@ -46,6 +46,11 @@ class StoredMatrix:
         self.index = np.arange(len(values)) if index is None else index
 
     @classmethod
+    def for_solver(cls, size: int) -> int:
+        """The most values in a solver's copies: of its rows, and of ever smaller parts of them."""
+        return 8 * min(size, cls.direct_size) ** 2 // 5
+
+    @classmethod
     def compute(cls, kernel: Kernel, points: Points) -> "StoredMatrix":
         def fill(rows: slice, columns: slice, out: Array) -> None:
             kernel_block(kernel, points[rows], points[columns], out)
@@ -107,10 +112,14 @@ class ComputedMatrix:
         self.kernel, self.points, self.memory = kernel, points, memory
 
     def part(self, rows: Array) -> "ComputedMatrix":
-        return ComputedMatrix(self.kernel, self.points[rows], self._spare())
+        if len(rows) == len(self.points):  # they ascend, so these are the same
+            return ComputedMatrix(self.kernel, self.points, self._spare())
+        points = self.points[rows]
+        return ComputedMatrix(self.kernel, points, max(self._spare() - points.centred.nbytes, 0))
 
     def can_be_stored(self) -> bool:
-        return len(self.points) ** 2 * self.points.centred.itemsize < 0.8 * self._spare()
+        values = len(self.points) ** 2 + StoredMatrix.for_solver(len(self.points))
+        return values * self.points.centred.itemsize < self._spare()
 
     def _spare(self) -> int:
         """A row cache, once there is one, takes half the memory."""

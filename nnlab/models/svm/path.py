@@ -19,6 +19,12 @@ from nnlab.models.svm.kernels import Kernel
 from nnlab.models.svm.machine import SupportVectorMachine, decision_values, vote
 from nnlab.models.svm.matrices import KernelMatrix
 from nnlab.models.svm.points import diagonal
+from nnlab.models.svm.small_pairs import (
+    MANY_CLASSES,
+    SMALL_CLASS,
+    solve_small_pairs,
+    within_classes,
+)
 from nnlab.models.svm.solver import PrecisionError, Solver
 
 EASY_COST = 10.5  # divided by the kernel's mean diagonal: the largest C that is solved from β = 0
@@ -73,24 +79,31 @@ class CostPath:
         self.target_scale = None if self.classes else TargetScale.standard(y, own_weights)
         self.precedence = _by_first_appearance(y, self.classes) if self.classes else np.arange(1)
         self.train = np.sort(cache.position[split.train])
-        self.subproblems = self._subproblems()
+        ends = np.searchsorted(cache.groups[self.train], range(1, self.classes))
+        self.members = np.split(self.train, ends)  # of each class
+        self.pairs = np.triu_indices(self.classes, 1)
 
         width = self.classes - 1 if self.classes else y.shape[1]
-        self.coefficients = np.zeros((len(costs), len(cache.y), width))
-        self.margins = np.zeros_like(self.coefficients)  # each training row's own decision values
-        self.bias = np.zeros((len(costs), len(self.subproblems)))
+        self.coefficients = np.zeros((len(cache.y), len(costs), width), self.points.centred.dtype)
+        self.bias = np.zeros((len(costs), len(self.pairs[0]) if self.classes else width))
+        # For each training row: whether its class lost any pair or, in regression, its values.
+        self.beaten = np.zeros((len(costs), len(cache.y)), bool)
+        self.fitted = np.zeros((len(costs), len(cache.y), 0 if self.classes else width))
         self.converged = np.ones(len(costs), bool)
 
     def solve(self, progress: Callable[[int, int], None]) -> list[Solution]:
-        total, finished = len(self.subproblems), itertools.count(1)
-        matrix = self.cache.matrix(self.kernel, solvers=max(min(total, thread_count()), 1))
+        total = self.bias.shape[1]
+        largest = sum(sorted(map(len, self.members))[-2:])
+        matrix = self.cache.matrix(self.kernel, max(min(total, thread_count()), 1), largest)
 
-        def solve(subproblem: Subproblem) -> None:
-            self._solve_at_each_cost(matrix, subproblem)
+        def solve(number: int) -> None:
+            self._solve_at_each_cost(matrix, self._subproblem(number))
             progress(next(finished), total)
 
         progress(0, total)
-        parallel(solve, self.subproblems)
+        left = self._solve_small_pairs(matrix) if self.classes >= MANY_CLASSES else range(total)
+        finished = itertools.count(total - len(left) + 1)
+        parallel(solve, left)
         constant = _constant_value(matrix, self.train)
         return [
             Solution(
@@ -104,19 +117,40 @@ class CostPath:
             for step, answers in enumerate(self._held_out_answers(matrix))
         ]
 
-    def _subproblems(self) -> list[Subproblem]:
-        rows = self.train
-        if self.target_scale:
-            targets = self.target_scale.apply(self.cache.y[rows]).T.copy()
-            return [Subproblem(k, rows, target, k) for k, target in enumerate(targets)]
-        members = np.split(rows, np.searchsorted(self.cache.groups[rows], range(1, self.classes)))
-        subproblems = []
-        for number, (a, b) in enumerate(itertools.combinations(range(self.classes), 2)):
-            sizes = len(members[a]), len(members[b])
-            both = np.concatenate([members[a], members[b]])
-            target, column = np.array([1.0, -1.0]).repeat(sizes), np.array([b - 1, a]).repeat(sizes)
-            subproblems.append(Subproblem(number, both, target, column))
-        return subproblems
+    def _solve_small_pairs(self, matrix: KernelMatrix) -> list[int]:
+        """Returns the numbers of the pairs that are left."""
+        starts, costs = np.cumsum([0, *map(len, self.members)]), np.array(self.costs, float)
+        within = within_classes(matrix, self.members, self.coefficients.dtype)
+        solved = np.zeros(self.bias.shape[1], bool)
+
+        def solve(a: int) -> None:
+            if 0 < len(self.members[a]) <= SMALL_CLASS:
+                across = matrix.block(self.members[a], self.train[starts[a + 1] :])
+                solve_small_pairs(
+                    a,
+                    (self.train, starts),
+                    (self.diagonal, within, across),
+                    self.weights,
+                    costs,
+                    np.argsort(costs),
+                    (self.tolerance, self.rounding),
+                    (self.coefficients, self.beaten, self.bias, solved),
+                    int(np.searchsorted(self.pairs[0], a)),
+                )
+
+        parallel(solve, range(self.classes - 1))
+        return np.flatnonzero(~solved).tolist()
+
+    def _subproblem(self, number: int) -> Subproblem:
+        if scale := self.target_scale:
+            target = (self.cache.y[self.train, number] - scale.offset[number]) / scale.unit[number]
+            return Subproblem(number, self.train, target, number)
+        a, b = self.pairs[0][number], self.pairs[1][number]
+        sizes = len(self.members[a]), len(self.members[b])
+        target, column = np.array([1.0, -1.0]).repeat(sizes), np.array([b - 1, a]).repeat(sizes)
+        return Subproblem(
+            number, np.concatenate([self.members[a], self.members[b]]), target, column
+        )
 
     def _solve_at_each_cost(self, matrix: KernelMatrix, subproblem: Subproblem) -> None:
         """From the smallest up, each time starting from the last solution."""
@@ -136,8 +170,12 @@ class CostPath:
                 self.converged[step] = False
             C = self.costs[step]
             self.bias[step, subproblem.number] = bias = dual.bias()
-            self.coefficients[step][rows, subproblem.column] = dual.beta
-            self.margins[step][rows, subproblem.column] = target - dual.residual + bias
+            self.coefficients[rows, step, subproblem.column] = dual.beta
+            f = target - dual.residual + bias
+            if self.classes:
+                self.beaten[step, rows[(f > 0) != (target > 0)]] = True
+            else:
+                self.fitted[step, rows, subproblem.column] = f
 
     def _rounding(self) -> float:
         """How far float32 kernel values can move a residual, for each unit of `Dual.norm`."""
@@ -152,32 +190,32 @@ class CostPath:
         return float(np.sqrt(np.mean(error**2 / size)))
 
     def _support(self, steps: int | slice) -> Array:
-        used = (self.coefficients[steps] != 0).any(axis=-1)
-        return np.flatnonzero(np.atleast_2d(used).any(axis=0))
+        chosen = self.coefficients[:, steps]
+        return np.flatnonzero(chosen.any(axis=tuple(range(1, chosen.ndim))))
 
     def _held_out_answers(self, matrix: KernelMatrix) -> list[Answers]:
         held_out = self.cache.position[self.split.held_out]
-        if not len(held_out):  # the work below would be a tenth of a small fit
-            return [Answers(self.cache.y[:0], np.empty((0, self.classes), np.float32))] * len(
-                self.costs
-            )
-        support = self._support(slice(None))
-        beta = self.coefficients[:, support].transpose(1, 0, 2)
+        shape = len(self.costs), len(held_out)
+        y = np.empty(shape + self.cache.y.shape[1:], np.int64 if self.classes else np.float64)
+        scores = np.empty((*shape, self.classes), np.float32)
 
         def kernel_with(rows: slice) -> Callable[[slice], Array]:
             return lambda part: matrix.block(held_out[rows], support[part])
 
-        values = decision_values(
-            kernel_with,
-            len(held_out),
-            self.cache.groups[support],
-            np.ascontiguousarray(beta, self.points.centred.dtype),
-            self.bias,
-            self.classes,
-        )
-        if scale := self.target_scale:
-            return [Answers(scale.undo(each), each[:, :0].astype(np.float32)) for each in values]
-        return [vote(each, self.precedence) for each in values]
+        def answer(rows: slice, values: Array) -> None:
+            for step, f in enumerate(values):
+                if self.target_scale:
+                    y[step, rows] = self.target_scale.undo(f)
+                else:
+                    y[step, rows], scores[step, rows] = vote(f, self.precedence)
+
+        if len(held_out):
+            support = self._support(slice(None))
+            groups, beta = self.cache.groups[support], self.coefficients[support]
+            decision_values(
+                kernel_with, len(held_out), groups, beta, self.bias, self.classes, answer
+            )
+        return list(map(Answers, y, scores))
 
     def _machine(self, step: int) -> SupportVectorMachine:
         support = self._support(step)
@@ -187,7 +225,7 @@ class CostPath:
             self.origin,
             self.points[support],
             self.cache.groups[support],
-            self.coefficients[step, support].astype(self.points.centred.dtype),
+            self.coefficients[support, step],
             self.bias[step],
             self.precedence,
             self.target_scale,
@@ -196,14 +234,12 @@ class CostPath:
     def _training_predictions(self, step: int) -> Array:
         """A row that wins all its own class's pairs, as the solver knows, needs no more work."""
         rows, cache = self.split.train, self.cache
-        margins = self.margins[step, cache.position[rows]]
         if self.target_scale:
-            return self.target_scale.undo(margins)
-        predicted = cache.y[rows]
-        wins = (margins > 0) == (np.arange(self.classes - 1) >= predicted[:, None])
+            return self.target_scale.undo(self.fitted[step, cache.position[rows]])
+        predicted, beaten = cache.y[rows], self.beaten[step, cache.position[rows]]
         if self.classes == 2:
-            return np.where(wins[:, 0], predicted, 1 - predicted)
-        if len(doubtful := np.flatnonzero(~wins.all(axis=1))):
+            return np.where(beaten, 1 - predicted, predicted)
+        if len(doubtful := np.flatnonzero(beaten)):
             predicted[doubtful] = self._machine(step).predict(subset(cache.x, rows[doubtful])).y
         return np.asarray(predicted)
 

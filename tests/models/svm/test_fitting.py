@@ -252,3 +252,22 @@ def test_ctrl_c_ends_the_solver_on_every_thread(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         fit_svm(x, y, threads=2)
     assert ended.acquire(timeout=20) and ended.acquire(timeout=20)
+
+
+@pytest.mark.parametrize("memory", [2**32, 10**5])
+def test_many_small_classes_agree_with_libsvm_at_each_cost(memory):
+    x, y = blobs(500, 4, 45, shares=np.append([0.2, 0.2], np.full(43, 0.6 / 43)))
+    weights, kernel = np.random.default_rng(0).uniform(0.5, 2, 500), RbfKernel(0.2)
+    cache, split = KernelCache(x, y, memory=memory), last_held_out(y, 50)
+    path = svm_path(cache, kernel, [30, 1], split, sample_weight=weights, tolerance=1e-5)
+    for cost, ours in zip([30, 1], path, strict=True):
+        theirs = libsvm(
+            x[:450],
+            y[:450],
+            kernel=gaussian_by_hand,
+            C=cost,
+            tolerance=1e-5,
+            sample_weight=weights[:450],
+        )
+        assert_agree(ours, theirs, x[:450])
+        assert_array_equal(ours.held_out.y, theirs.predict(x[450:]))
