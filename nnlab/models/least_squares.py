@@ -82,17 +82,28 @@ class LeastSquares:
         rows -= mean if self.sample_weight is None else roots * mean
         return mean, rows[:, : self.columns], rows[:, self.columns :]
 
+    def _triangle(self) -> Array:
+        """[R, Qᵀy], where the centred Φ = QR. Each block of rows is stacked under the R so far."""
+        width = len(self.origin)
+        triangle: Array = np.empty((0, width))
+        for part in pieces(len(self.y), max(2 * self.columns, 2**21 // width)):
+            rows, roots = np.hsplit(self._rows(part), [-1])
+            rows -= self.mean if self.sample_weight is None else roots * self.mean
+            rows = np.vstack([triangle, rows])
+            triangle = np.asarray(np.linalg.qr(rows, "r"))[: self.columns]
+        return triangle
+
     @cached_property
     def _solve_by_svd(self) -> Callable[[float], Array]:
         """For nearly collinear columns: QR and SVD do not square the condition number."""
-        _, x, y = self._centred
+        shape = len(self.y), (columns := self.columns)
         if self.wide:
+            _, x, y = self._centred
             u, s, vt = np.linalg.svd(x, full_matrices=False)
-            k = _rank(s, x)
+            k = _rank(s, shape)
             u, s, vt = u[:, :k], s[:k], vt[:k]
             return lambda ridge: vt.T @ ((s / (s**2 + ridge))[:, None] * (u.T @ y))
-        columns = x.shape[1]
-        r, qt_y = np.hsplit(np.linalg.qr(np.hstack([x, y]), "r")[:columns], [columns])
+        r, qt_y = np.hsplit(self._triangle(), [columns])
 
         def solve(ridge: float) -> Array:
             stacked = np.vstack([r, math.sqrt(ridge) * np.eye(columns)])
@@ -100,7 +111,7 @@ class LeastSquares:
             lengths = np.linalg.norm(stacked, axis=0)[:, None]
             lengths[lengths == 0] = 1
             u, s, vt = np.linalg.svd(stacked / lengths.T, full_matrices=False)
-            k = _rank(s, x)
+            k = _rank(s, shape)
             weights = vt[:k].T @ (u[:columns, :k].T @ qt_y / s[:k, None]) / lengths
             null_space = np.linalg.qr(vt[k:].T / lengths).Q  # directions that change no prediction
             return np.asarray(weights - null_space @ (null_space.T @ weights))
@@ -108,6 +119,6 @@ class LeastSquares:
         return solve
 
 
-def _rank(singular_values: Array, x: Array) -> int:
-    noise = singular_values[0] * np.finfo(np.float64).eps * max(*x.shape, 100)
+def _rank(singular_values: Array, shape: tuple[int, int]) -> int:
+    noise = singular_values[0] * np.finfo(np.float64).eps * max(*shape, 100)
     return int(np.count_nonzero(singular_values > noise))
