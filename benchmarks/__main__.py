@@ -11,7 +11,7 @@ from benchmarks.harness import Skip, options
 from benchmarks.workers import stop_workers
 
 USUAL = ["svm", "networks", "sweeps", "loading", "predicting", "listing", "estimators", "auto"]
-OTHERS = ["wide", "svm.full_mnist", "scaling", "auto.images", "auto.budgets"]
+OTHERS = ["wide", "svm.full_mnist", "scaling", "memory", "auto.images", "auto.budgets"]
 
 
 def main() -> None:

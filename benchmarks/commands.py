@@ -13,14 +13,15 @@ class Finished(NamedTuple):
     score: float | None = None
 
 
-def python(*arguments, **options) -> Finished:
+def python(*arguments, workers_too=False, **options) -> Finished:
     import psutil  # late, since the peers' scripts import this file
 
     argv, peak = [sys.executable, *map(str, arguments)], 0
     process = psutil.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
     while True:
         with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
+            counted = [process, *(process.children() if workers_too else ())]
+            peak = max(peak, sum(each.memory_info().rss for each in counted))
         with suppress(subprocess.TimeoutExpired):
             output, messages = (
                 text.decode(errors="replace") for text in process.communicate(timeout=0.01)

@@ -58,7 +58,9 @@ def predict(
             check_predictions_place(out, keep, [*data, *opened.report["config"]["data"].values()])
         predictor = opened.predictor
         rows = read_new_rows(source, predictor.layout, keep, progress)
-        predicted = predictor.predict(rows.x, keep_outputs=outputs)
+        predicted = predictor.predict(
+            rows.x, keep_outputs=outputs, keep_probabilities=probabilities
+        )
     columns = label_columns("prediction", predicted.y, predictor.layout)
     if outputs and predictor.layout.task == "classification":
         columns |= dict(zip(predictor.output_names(), predicted.outputs.T.tolist(), strict=True))

@@ -12,6 +12,7 @@ import numpy as np
 import psutil
 from numpy.typing import DTypeLike
 
+from nnlab.compute.threads import core_count
 from nnlab.core.arrays import Array
 
 # For each version of cgroups: its folder, its file with the limit, and its name for what is in use.
@@ -20,6 +21,8 @@ CGROUPS = {
     "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"),
 }
 CACHE_LINE = 64
+INTERPRETER_BYTES = 200_000_000
+THREAD_BYTES = 20_000_000
 
 
 def memory_budget(setting: int | Literal["auto"]) -> int:
@@ -27,6 +30,16 @@ def memory_budget(setting: int | Literal["auto"]) -> int:
     if setting != "auto":
         return int(setting)
     return min([psutil.virtual_memory().available, *container_room(Path("/"))]) * 3 // 4
+
+
+def overhead() -> int:
+    """What Python, its libraries and each thread's small arrays take."""
+    return INTERPRETER_BYTES + THREAD_BYTES * core_count()
+
+
+def for_arrays(budget: int) -> int:
+    """A budget too small for Python itself cannot be kept, and still leaves half for arrays."""
+    return max(budget - overhead(), budget // 2)
 
 
 def container_room(root: Path) -> Iterator[int]:

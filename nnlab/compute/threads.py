@@ -77,7 +77,10 @@ def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[V
         job.error = InterruptedError()
         raise
     if job.error:
-        raise job.error
+        try:
+            raise job.error
+        finally:
+            job.error = None  # its traceback holds the job, and so would keep large arrays alive
     return job.values
 
 

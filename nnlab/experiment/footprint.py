@@ -2,16 +2,24 @@
 
 import math
 
+from nnlab.compute.memory import for_arrays, overhead
+from nnlab.config.models import KernelModel
 from nnlab.config.schema import Config
 from nnlab.core.dataset import Layout, Rows
 from nnlab.core.errors import InputError
 from nnlab.experiment.learners import LEARNERS
 from nnlab.features.augmentation import copy_count
 from nnlab.features.pipeline import STEPS, shapes
+from nnlab.scores.calibration import sample_size
 
 
-def footprint(config: Config, layout: Layout, rows: Rows) -> dict[str, int]:
-    """The least bytes that one fit takes, by what would lower them."""
+def footprint(
+    config: Config, layout: Layout, rows: Rows, held_out: int = 0, fits: int = 1
+) -> dict[str, int]:
+    """The least bytes that a group of `fits` takes, by what would lower them.
+
+    `held_out` counts the rows that each fit answers for, over all splits.
+    """
     if config.augment.active and not layout.image:
         raise InputError("augment needs images: give their shape in data.image, or remove it")
     if config.augment.active and any(STEPS[step.type].takes_raw_images for step in config.features):
@@ -24,8 +32,13 @@ def footprint(config: Config, layout: Layout, rows: Rows) -> dict[str, int]:
     row_bytes = 0 if as_bytes else (4 if layout.image else 8) * max(map(math.prod, stages))
     outputs = len(layout.classes) or rows.y.shape[1]
     learner = LEARNERS[config.model.type]
+    # Each fit's class scores are kept, and a kernel machine has coefficients for each row.
+    each = (
+        8 * outputs * (held_out + 2 * count * (1 + copies) * isinstance(config.model, KernelModel))
+    )
     return {
-        "use fewer rows": 2 * rows.x.nbytes,
+        "use fewer rows": 2 * rows.x.nbytes + _scoring(count, held_out, outputs),
+        "sweep fewer values of C or ridge": (fits - 1) * each,
         "use fewer features or augment.copies": row_bytes * count * (1 + copies),
         "use a smaller model or batch_size, or fewer columns (features: [pca])": (
             learner.memory_needed(config.model, count * (1 + copies), stages[-1], outputs)
@@ -33,13 +46,22 @@ def footprint(config: Config, layout: Layout, rows: Rows) -> dict[str, int]:
     }
 
 
-def check_fits(needs: dict[str, int], budget: int) -> None:
-    if (total := sum(needs.values())) > budget:
-        remedy = max(needs, key=needs.__getitem__)
+def _scoring(rows: int, held_out: int, outputs: int) -> int:
+    """Scores and probabilities of the held-out rows and a usual test set, and their calibration."""
+    sample = min(max(held_out, rows // 4), sample_size(outputs))
+    return 8 * outputs * (3 * (held_out + rows // 4) + 8 * sample + 4 * outputs)
+
+
+def spare_memory(needs: dict[str, int], budget: int) -> int:
+    """What is left of the budget for work that saves time. A job that does not fit is refused."""
+    arrays = sum(needs.values())
+    if (spare := for_arrays(budget) - arrays) < 0:
+        remedy, total = max(needs, key=needs.__getitem__), arrays + min(overhead(), arrays)
         raise InputError(
             f"This needs about {_size(total)} of memory, but the budget is {_size(budget)}: "
             f"{remedy}, or raise `memory` if the machine has more."
         )
+    return spare
 
 
 def _size(count: int) -> str:

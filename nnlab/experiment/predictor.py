@@ -1,5 +1,6 @@
 """A pipeline and a model together: from raw rows to predictions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -14,10 +15,12 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Rows
 from nnlab.features.augmentation import views
 from nnlab.features.pipeline import Pipeline
-from nnlab.models.base import ROWS_AT_ONCE, Model
+from nnlab.models.base import Model
 from nnlab.scores.calibration import own_probabilities
 from nnlab.scores.rule import Rule
 from nnlab.scores.scored import Scored
+
+INPUTS_AT_ONCE = 2**23
 
 
 class Predicted(NamedTuple):
@@ -35,27 +38,30 @@ class Predictor(saved.Saved, tag="predictor"):
     shifted: bool
     rule: Rule = field(default_factory=Rule)
 
-    def predict(self, x: Array, *, keep_outputs: bool = False) -> Predicted:
-        answers, outputs = self.answers(x, keep_outputs=keep_outputs)
+    @using_threads()
+    def predict(
+        self, x: Array, *, keep_outputs: bool = False, keep_probabilities: bool = True
+    ) -> Predicted:
         rule = self.rule
         if rule.calibration is None and self.model.gives_probabilities:  # as in format 1
             rule = replace(rule, calibration=own_probabilities(self.model.classes))
-        return Predicted(*rule(answers), outputs)
+        labels, probabilities, kept = [], [], []
+        for outputs in self._blocks(x):
+            y, p = rule(self.model.answers(outputs))
+            labels.append(y)
+            probabilities += [p] if keep_probabilities and p is not None else []
+            kept.append(outputs if keep_outputs else np.empty(0))
+        every = np.concatenate(probabilities) if probabilities else None
+        return Predicted(np.concatenate(labels), every, np.concatenate(kept))
 
     def expected(self, x: Array) -> Array:
         """The probabilities or, in regression, the values."""
         y, probabilities, _ = self.predict(x)
         return y if probabilities is None else probabilities
 
-    def answers(self, x: Array, *, keep_outputs: bool = False) -> tuple[Answers, Array]:
-        """A block of rows at a time, since an SVM has an output for every pair of classes."""
-        answers, kept = [], []
-        with using_threads():
-            for rows in pieces(len(x), ROWS_AT_ONCE):
-                outputs = self._outputs(x[rows])
-                answers.append(self.model.answers(outputs))
-                kept.append(outputs if keep_outputs else np.empty(0))
-        return joined(answers), np.concatenate(kept)
+    @using_threads()
+    def answers(self, x: Array) -> Answers:
+        return joined(map(self.model.answers, self._blocks(x)))
 
     def scored(self, rows: Rows) -> Scored:
         y, probabilities, _ = self.predict(rows.x)
@@ -67,6 +73,11 @@ class Predictor(saved.Saved, tag="predictor"):
 
     def to_arrays(self) -> dict[str, Array]:
         return saved.to_arrays(self)
+
+    def _blocks(self, x: Array) -> Iterator[Array]:
+        """Outputs for a few rows at a time: a picture has many values, and an SVM many outputs."""
+        most = min(self.model.rows_at_once, INPUTS_AT_ONCE // self.layout.width)
+        return (self._outputs(x[rows]) for rows in pieces(len(x), most))
 
     def _outputs(self, x: Array) -> Array:
         copies = views(self.pipeline.begin(x), mirrored=self.mirrored, shifted=self.shifted)

@@ -100,7 +100,7 @@ class Run:
         """Labels as the data spells them, or values: (rows,), or (rows, targets) for several."""
         layout = self.predictor.layout
         rows = read_new_rows(x, layout)
-        decided = self.predictor.predict(rows.x).y
+        decided = self.predictor.predict(rows.x, keep_probabilities=False).y
         if layout.task == "classification":
             return rows.spread(np.array(layout.classes).take(decided), None)
         return rows.spread(decided[:, 0] if decided.shape[1] == 1 else decided)

@@ -16,7 +16,7 @@ from nnlab.core.deadline import OutOfTimeError
 from nnlab.core.errors import NnlabError
 from nnlab.core.progress import Progress, silent
 from nnlab.data.splits import validation_splits
-from nnlab.experiment.footprint import check_fits, footprint
+from nnlab.experiment.footprint import footprint, spare_memory
 from nnlab.experiment.learners.base import Fit, Session
 from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared, learn_pipeline, prepare, sampled
@@ -40,6 +40,10 @@ class TrainingSet:
     layout: Layout
     rows: Rows
     splits: list[Split]
+
+    @property
+    def held_out(self) -> int:
+        return sum(len(split.held_out) for split in self.splits)
 
     def pool(self) -> Pool:
         return Pool(self.rows, self.splits, len(self.layout.classes))
@@ -92,7 +96,9 @@ class Workbench:
     def memory_needed(self, config: Config) -> int:
         rows, _ = sampled(config, self.training.rows, self.training.splits[0])
         try:
-            return sum(footprint(config, self.training.layout, rows).values())
+            return sum(
+                footprint(config, self.training.layout, rows, self.training.held_out).values()
+            )
         except NnlabError:  # such a config fails before it takes any
             return 0
 
@@ -121,7 +127,7 @@ class Workbench:
                 paused = checkpoint and checkpoint[number]
                 watched = curves and number + 1 == len(splits)
                 session = self._kept(Session(stage, progress, until_epoch, paused, watched))
-                prepared = self._prepare(configs[0], split, number)
+                prepared = self._prepare(configs[0], split, number, len(configs))
                 fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
                 by_split.append(
                     [_outcome(configs[0], prepared, fit, session, keep) for fit in fits]
@@ -163,22 +169,22 @@ class Workbench:
             session, checkpoint=kept.fits.get(session.stage), after_epoch=kept.after_epoch
         )
 
-    def _prepare(self, config: Config, split: Split, number: int) -> Prepared:
+    def _prepare(self, config: Config, split: Split, number: int, fits: int = 1) -> Prepared:
         """In a sweep, every split's is kept if they all fit; otherwise only the latest."""
         layout, splits = self.training.layout, self.training.splits
         rows, split = sampled(config, self.training.rows, split)
-        needs = footprint(config, layout, rows)
-        check_fits(needs, self.memory)
+        needs = footprint(config, layout, rows, self.training.held_out, fits)
+        spare = spare_memory(needs, self.memory)
         if self._key != (key := preparation_key(config)):
             self._key, self._prepared = key, {}
         if number not in self._prepared:
             reused, needed = self.reused and number != FINAL, sum(needs.values())
-            kept = len(splits) if reused and 2 * len(splits) * needed < self.memory else 1
+            kept = len(splits) if reused and 2 * len(splits) * needed < needed + spare else 1
             pipeline = learn_pipeline(config, layout, rows, split)
             twin = next((p for p in self._prepared.values() if p.serves(pipeline, config)), None)
             if kept == 1:
                 self._prepared.clear()
-            spare = self.memory // kept - needed
+            spare = (needed + spare) // kept - needed
             self._prepared[number] = (
                 replace(twin, split=split)
                 if twin
@@ -190,7 +196,7 @@ class Workbench:
 def _outcome(config: Config, prepared: Prepared, fit: Fit, session: Session, keep: bool) -> Outcome:
     answers, rows = fit.held_out, prepared.split.held_out
     if config.augment.average and len(rows):
-        answers, _ = prepared.predictor(fit.model(), config).answers(prepared.rows.x[rows])
+        answers = prepared.predictor(fit.model(), config).answers(prepared.rows.x[rows])
     return Outcome(
         answers,
         best_epoch=fit.facts.get("best_epoch"),

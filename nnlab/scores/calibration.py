@@ -35,10 +35,15 @@ def own_probabilities(classes: int) -> Calibration:
     return Calibration(1.0, np.zeros(classes))
 
 
+def sample_size(classes: int) -> int:
+    """The most rows that a calibration is learnt from."""
+    return max(MOST_SCORES // classes, 5 * classes)
+
+
 def calibrate(scores: Array, truth: Array, shares: Array) -> Calibration:
     """From held-out (rows, classes) scores, their true classes, and the training class shares."""
     classes = len(shares)
-    most = max(MOST_SCORES // classes, 5 * classes)
+    most = sample_size(classes)
     if len(truth) > most:
         sample = np.random.default_rng(0).choice(len(truth), most, replace=False)
         scores, truth = scores[sample], truth[sample]

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any, Self
 
+from nnlab.compute.memory import overhead
 from nnlab.compute.processes import process_pool
 from nnlab.compute.threads import core_count
 from nnlab.experiment.workbench import Outcome, TrainingSet, Workbench
@@ -22,7 +23,6 @@ log = logging.getLogger("nnlab")
 # has been timed, in input values to be read over all epochs.
 WORTHWHILE_SECONDS = 1.5
 WORTHWHILE_VALUES = 2e8
-INTERPRETER_BYTES = 250_000_000
 
 
 class LocalExecutor:
@@ -65,7 +65,8 @@ class LocalExecutor:
         self.bench.memory = self.memory  # all of it again, for the winner's refit
 
     def _run_networks(self, jobs: list[Job]) -> None:
-        needed = max(self.bench.memory_needed(job.configs[0]) for job in jobs) + INTERPRETER_BYTES
+        needed = max(self.bench.memory_needed(job.configs[0]) for job in jobs)
+        needed += overhead()
         rows = sum(len(split.train) for split in self.training.splits)
         values = rows * self.training.layout.width * sum(job.epochs or 0 for job in jobs)
         with self.changed:
@@ -85,8 +86,7 @@ class LocalExecutor:
             self.workers[-1].start()
         alive = sum(feeder.is_alive() for feeder in self.workers)
         at_once = min(self.places, alive + 1)
-        memory = self.memory // at_once - (INTERPRETER_BYTES if at_once > 1 else 0)
-        self.share = Share(max(1, self.cores // at_once), memory)
+        self.share = Share(max(1, self.cores // at_once), self.memory // at_once)
         self.changed.notify_all()
 
     def _run_here(self, job: Job, share: Share) -> float:

@@ -22,8 +22,12 @@ class LinearLearner:
 
     @staticmethod
     def memory_needed(settings: Linear, rows: int, shape: tuple[int, ...], outputs: int) -> int:
-        columns = math.prod(shape)
-        return 8 * (2 * rows * (columns + outputs) + 12 * min(rows, columns) ** 2)
+        columns, targets = math.prod(shape), 16 * rows * outputs
+        if settings.solver == "gradient_descent":
+            return targets + 16 * (settings.batch(rows) + 3 * outputs) * columns
+        if columns > 0.8 * rows:  # a split may have more columns than rows, and is then held whole
+            return targets + 8 * (4 * rows * (columns + outputs) + 12 * min(rows, columns) ** 2)
+        return targets + 8 * (16 * (columns + outputs) ** 2 + 3 * min(rows * columns, 2**21))
 
     def fit(self, path: Sequence[Linear], split: Split, session: Session) -> list[Fit]:
         problem, train = self.problem, split.train

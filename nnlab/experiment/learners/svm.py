@@ -28,9 +28,9 @@ class SvmLearner(KernelLearner):
 
     @staticmethod
     def memory_needed(settings: Svm, rows: int, shape: tuple[int, ...], outputs: int) -> int:
-        points, duals = 4 * rows * math.prod(shape), 8 * rows * (16 + 3 * outputs)
+        points, duals = 4 * rows * math.prod(shape), 16 * rows * (8 + outputs)
         weights = memory_for_weights(settings, rows, math.prod(shape))
-        return 5 * points // 2 + duals + 2 * rows * outputs**2 + weights
+        return 5 * points // 2 + duals + 32 * outputs**2 + weights
 
     def fit(self, path: Sequence[Svm], split: Split, session: Session) -> list[Fit]:
         settings = path[0]

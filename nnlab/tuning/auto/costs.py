@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnlab.compute.memory import for_arrays
 from nnlab.compute.threads import using_threads
 from nnlab.config.models import KernelModel, KernelRidge
 from nnlab.config.networks import Cnn, Mlp
@@ -132,7 +133,7 @@ class Costs:
             smaller = changes | self._shrunk(config, effort, template)
             if self.seconds(template, smaller, path).total > seconds:
                 return False
-            return self.bench.memory_needed(template.config(smaller)) <= self.memory
+            return self.bench.memory_needed(template.config(smaller)) <= for_arrays(self.memory)
 
         if fits(1):
             return changes
