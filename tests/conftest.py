@@ -1,5 +1,6 @@
 import os
 import signal
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from nnlab.data.loading import load_dataset
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+collect_ignore = [] if find_spec("onnx") and find_spec("onnxruntime") else ["export"]
 
 # A job that a shell starts in the background ignores Ctrl-C, as would the commands that tests stop.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,7 +1,7 @@
 from pathlib import Path
 from zipfile import ZipFile
 
-from hatchling.builders.wheel import WheelBuilder
+import pytest
 
 import nnlab
 
@@ -9,7 +9,8 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_the_wheel_holds_the_package_its_data_and_the_command(tmp_path):
-    (file,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    builders = pytest.importorskip("hatchling.builders.wheel")
+    (file,) = builders.WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with ZipFile(file) as wheel:
         names = set(wheel.namelist())
         scripts = wheel.read(f"nnlab-{nnlab.__version__}.dist-info/entry_points.txt").decode()

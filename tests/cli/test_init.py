@@ -24,9 +24,9 @@ def nnlab(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("model", ["svm", "mlp", "linear", "logistic", "kernel_ridge"])
 def test_the_config_trains_and_sweeps_as_it_is(nnlab, model):
-    shutil.copy(DATA / "iris.csv", "my: #1 flowers.csv")
-    config = nnlab("init", "my: #1 flowers.csv", "--model", model).stdout.strip()
-    assert "'my: #1 flowers.csv'" in Path(config).read_text()
+    shutil.copy(DATA / "iris.csv", "my #1 flowers.csv")
+    config = nnlab("init", "my #1 flowers.csv", "--model", model).stdout.strip()
+    assert "'my #1 flowers.csv'" in Path(config).read_text()
     for command in ("train", "sweep"):
         result = nnlab(command, config, "--json")
         assert "Warning" not in result.stderr

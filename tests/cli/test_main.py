@@ -106,7 +106,7 @@ def test_the_shell_completes_commands_and_runs(tmp_path, monkeypatch):
 
 
 def test_the_manual_names_every_command_and_option():
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text("utf-8")
     for name, command in main.commands.items():
         assert f"nnlab {name}" in manual
         for parameter in command.params:

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -71,14 +72,15 @@ def test_compare_takes_prefixes():
 
 def test_a_moved_run_makes_its_report(runs):
     moved = Path(shutil.move(runs[2], "moved"))
-    assert nnlab("report moved").stdout == "moved/report.html\n"
-    assert "SVM on poor" in (moved / "report.html").read_text()
+    assert nnlab("report moved").stdout == f"{moved / 'report.html'}\n"
+    assert "SVM on poor" in (moved / "report.html").read_text("utf-8")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a link needs a privilege there")
 def test_out_writes_through_a_link():
     Path("link.html").symlink_to("real.html")
     nnlab("report good --out link.html")
-    assert "SVM on good" in Path("real.html").read_text()
+    assert "SVM on good" in Path("real.html").read_text("utf-8")
 
 
 def test_an_unfinished_run_is_refused():

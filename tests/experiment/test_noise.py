@@ -120,7 +120,7 @@ def test_held_out_rows_of_one_class_rank_nothing_and_leave_the_class_shares(tmp_
         nnlab.sweep(config | {"sweep": {"space": {"model.ridge": [1, 2]}}}, out=tmp_path)
     run = nnlab.train(config, out=tmp_path)
     assert run.probabilities(x)[:, 1].mean() == pytest.approx(0.01, rel=0.1)
-    assert "validation rows are all of one class" in (run.path / "report.md").read_text()
+    assert "validation rows are all of one class" in (run.path / "report.md").read_text("utf-8")
 
 
 def test_a_counter_is_found_among_thousands_of_nameless_columns():

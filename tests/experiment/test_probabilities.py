@@ -118,7 +118,7 @@ def test_a_model_that_finds_no_bad_loan_says_so(run):
     assert report["baseline"]["roc_auc"] == 0.5
     shares = np.tile([share, 1 - share], (1000, 1))
     assert report["baseline"]["log_loss"] == pytest.approx(metrics.log_loss(data["y_test"], shares))
-    text = (fitted.path / "report.md").read_text()
+    text = (fitted.path / "report.md").read_text("utf-8")
     assert "balanced accuracy: 50.00%, no better than the baseline's 50.00% (always good)" in text
     assert "threshold: balanced" in text
     balanced = run(data=data, model="linear", threshold="balanced").report

@@ -11,7 +11,7 @@ from tests.records import make_run, sweep_extra
 
 def rows_of(folder):
     """The cells of report.md's table rows."""
-    lines = (folder / "report.md").read_text().splitlines()
+    lines = (folder / "report.md").read_text("utf-8").splitlines()
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
 
 
@@ -29,7 +29,7 @@ def test_a_classification_worked_by_hand(tmp_path):
     assert ["Accuracy", *["60.00%"] * 4] in rows_of(folder)
     assert ["Balanced accuracy", *["55.56%"] * 3, "33.33%"] in rows_of(folder)
     assert ["Macro F1", *["44.44%"] * 3, "25.00%"] in rows_of(folder)
-    assert "95% interval 23.1% to 88.2%" in (folder / "report.md").read_text()
+    assert "95% interval 23.1% to 88.2%" in (folder / "report.md").read_text("utf-8")
     assert ["1", "1", "50.00%", "100.00%", "66.67%"] in rows_of(folder)
     assert ["7", "1", "–", "0.00%", "0.00%"] in rows_of(folder)
     assert ["-1", "2", "1", "0"] in rows_of(folder)
@@ -79,7 +79,7 @@ def test_the_leaderboard_ranks_no_failure(tmp_path):
     assert ["1", "75.00%", "± 1.00%", "10", "0.5", "0.50", "2", "done"] in rows_of(folder)
     assert ["2", "50.00%", "± 0.00%", "1", "–", "0.50", "1", "done"] in rows_of(folder)
     assert ["–", "–", "–", "100", "–", "0.50", "3", "Diverged at epoch 3"] in rows_of(folder)
-    assert "- C is at the edge." in (folder / "report.md").read_text()
+    assert "- C is at the edge." in (folder / "report.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_an_old_run_predicts_what_it_did_and_makes_its_report(folder, tmp_path):
         assert list(map(str, predicted)) == written
     page = tmp_path / "report.html"
     assert CliRunner().invoke(main, ["report", str(folder), "--out", str(page)]).exit_code == 0
-    assert run.report["data"]["fingerprint"] in page.read_text()
+    assert run.report["data"]["fingerprint"] in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)

@@ -33,6 +33,8 @@ class Lab:
         np.savez(self.data, **self.arrays | changes)
 
     def config(self, space, model="svm", validation=None, **sweep):
+        if sweep.get("strategy") == "tpe":
+            pytest.importorskip("optuna")
         return {
             "data": str(self.data),
             "validation": validation or {"folds": 3},

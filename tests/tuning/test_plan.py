@@ -99,7 +99,7 @@ def test_a_key_that_no_trial_uses_gets_one_warning(caplog):
         ("C: [1]", {}, "did you mean model.C"),
         ("model.C: []", {}, "no values"),
         ("model.C: [1, -1]", {}, "model.C is -1"),
-        ("model.C: [1, 2, 3, x]", {"strategy": "tpe"}, "model.C is 'x'"),
+        ("model.C: [1, 2, 3, x]", {"strategy": "random"}, "model.C is 'x'"),
         ("model.C: {linear: [0, 1]}", {"strategy": "random"}, "above 0"),
         ("model.C: {log: [0, 1]}", {}, "above 0"),
         ("model.C: {min: 1, max: 2}", {}, "or a range"),

@@ -235,7 +235,7 @@ def test_an_unconverged_trial_says_so(lab, monkeypatch):
     monkeypatch.setattr(Workbench, "validate", unconverged)
     run = lab.sweep(lab.config({"model.C": [1, 10]}))
     assert {trial["status"] for trial in trials(run)} == {"unconverged"}
-    assert "unconverged" in (run.path / "report.md").read_text()
+    assert "unconverged" in (run.path / "report.md").read_text("utf-8")
 
 
 def test_resuming_is_refused_when_it_would_mislead(lab):
