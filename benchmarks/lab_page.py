@@ -33,7 +33,7 @@ def write_lab_page(results: Path = Path("results"), configs: Path = ROOT / "conf
     cards, blocks = [], []
     for data, candidates in by_data.items():
         best = best_of_each_kind(candidates)
-        cards += [card(f"{data}: best {kind}", run) for kind, run in best.items()]
+        cards += [card(f"best {kind} on {data}", run) for kind, run in best.items()]
         blocks += [Heading(data), *score_blocks(candidates)]
         if len(best) == 2:
             blocks += bullets("SVM against network", [" ".join(pairs.verdict(*best.values()))])
@@ -84,8 +84,13 @@ def how_chosen(what, run, sweep, folder):
         f"on {validation['n']:,} training rows that it did not see.",
     ]
     tried = []
-    for path in sorted(folder.glob(f"sweeps/{run.name}*.yaml")):
-        sentences.append(f"sweeps/{path.name}, which has no test set: {opening_comment(path)}")
+    for path in sorted(folder.glob("sweeps/*.yaml")):
+        if path.name != file.name and file.name not in opening_comment(path):
+            continue
+        sentences.append(
+            f"sweeps/{path.name} compares settings by validation, with no test set. "
+            f"Its note: “{opening_comment(path)}”"
+        )
         space = yaml.safe_load(path.read_text("utf-8"))["sweep"]["space"]
         for grid in space if isinstance(space, list) else [space]:
             tried.append([path.stem, "; ".join(f"{k}: {setting_text(v)}" for k, v in grid.items())])
@@ -94,7 +99,7 @@ def how_chosen(what, run, sweep, folder):
         table = search.leaderboard(sweep.report, 1000)
         yield from tabled(replace(table, title=f"Leaderboard of {run.name}"), "half")
     elif tried:
-        note = "Run one with nnlab sweep, and this page will show its leaderboard."
+        note = "Once the sweep has been run, its leaderboard stands here."
         yield from tabled(
             TextTable(["Sweep", "Grid"], tried, f"Tried for {run.name}", note), "half"
         )

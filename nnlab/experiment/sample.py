@@ -9,6 +9,7 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Rows
 from nnlab.experiment.record import RunRecord
 from nnlab.storage.archives import read_arrays, write_arrays
+from nnlab.storage.folder import Report
 
 SAMPLE_FILE = "sample.npz"
 MOST_ROWS = 5000
@@ -28,10 +29,15 @@ def can_be_drawn(layout: Layout) -> bool:
     return layout.width <= 2 and not layout.categories and not layout.image
 
 
+def is_ranked(report: Report) -> bool:
+    """A blend and `auto` measure which columns matter as they finish, if they have the time."""
+    return "blend" in report or "importance" in report
+
+
 def write_sample(folder: Path, record: RunRecord) -> None:
     layout, train, test = record.dataset.layout, record.dataset.train, record.dataset.test
     to_rank = record.validation and 1 < layout.width <= MOST_COLUMNS and not layout.image
-    if not (can_be_drawn(layout) or (to_rank and "importance" not in record.extra)):
+    if not (can_be_drawn(layout) or (to_rank and not is_ranked(record.extra))):
         return
     kept, held_out = _some(train), np.zeros(len(train), bool)
     if record.validation:

@@ -16,7 +16,7 @@ from nnlab.core.progress import logged
 from nnlab.data.splits import validation_splits
 from nnlab.experiment.importance import column_importance
 from nnlab.experiment.predictor import Predictor
-from nnlab.experiment.sample import Sample, can_be_drawn, read_sample
+from nnlab.experiment.sample import Sample, can_be_drawn, is_ranked, read_sample
 from nnlab.experiment.workbench import TrainingSet, Workbench
 from nnlab.features.tables import column_names
 from nnlab.models.svm.machine import SupportVectorMachine
@@ -40,17 +40,18 @@ def views_of(folder: Path) -> Views:
         if sample := read_sample(folder):
             predictor = read_model(folder / "model.npz", Predictor)
             if can_be_drawn(predictor.layout):
-                views = Views(_surface(predictor, sample))
-            ranked = "importance" in report or "blend" in report or predictor.layout.width == 1
-            if report["validation"] and not ranked:
+                views = Views(_surface(predictor, sample, report["refitted"] or "blend" in report))
+            if report["validation"] and predictor.layout.width > 1 and not is_ranked(report):
                 views = _with_importance(views, report, predictor, sample)
     except NnlabError as error:
         log.warning(f"The report lacks a figure of the model itself. {error}")
     return views
 
 
-def _surface(predictor: Predictor, sample: Sample) -> Surface | None:
-    train = sample.train.take(np.flatnonzero(np.isfinite(sample.train.x).all(axis=1)))
+def _surface(predictor: Predictor, sample: Sample, saw_all: bool) -> Surface | None:
+    # A validation row inside the margin, and yet no support vector, would look like a fault.
+    shown = np.isfinite(sample.train.x).all(axis=1) & (saw_all | ~sample.held_out)
+    train = sample.train.take(np.flatnonzero(shown))
     if not len(train):
         return None
     seen = np.vstack([train.x, sample.test.x]) if sample.test else train.x
@@ -126,7 +127,8 @@ def _validated_again(
     The time that the refit took says how many rows and splits there is time for.
     """
     config = load_config(report["config"])
-    affordable = SECONDS_TO_FIT * report["train"]["n"] / report["seconds"].get("refit", 1)
+    seconds = report["seconds"].get("refit") or sum(report["seconds"].values())
+    affordable = SECONDS_TO_FIT * report["train"]["n"] / seconds
     order = np.random.default_rng(0).permutation(len(rows))
     rows = rows.take(np.sort(order[: max(int(affordable), LEAST_ROWS_TO_FIT)]))
     splits = validation_splits(rows, layout, config.validation, config.seed)

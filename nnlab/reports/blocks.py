@@ -28,6 +28,7 @@ class Block:
 class Tabled(Block):
     table: TextTable
     width: str = ""  # slim, half or wide; by default, what it needs
+    in_sight: int = 20  # rows; a table with many more unfolds on a click
 
     def tables(self) -> Sequence[TextTable]:
         return [self.table]
@@ -155,6 +156,7 @@ class Card(NamedTuple):
     name: str
     figure: str
     detail: str
+    main: bool = False
 
 
 @dataclass(frozen=True)
@@ -168,9 +170,9 @@ class Page:
     footer: str = ""
 
 
-def tabled(table: TextTable | None, width: str = "") -> Iterator[Block]:
+def tabled(table: TextTable | None, width: str = "", in_sight: int = 20) -> Iterator[Block]:
     if table:
-        yield Tabled(table, width)
+        yield Tabled(table, width, in_sight)
 
 
 def charted(title: str, charts: Iterable[Chart], note: str = "") -> Iterator[Block]:

@@ -92,7 +92,7 @@ def _intervals(axes: Axes, runs: Sequence[Entrant], metric: str) -> None:
     axes.set_ylim(len(runs) - 0.4, -0.5)
     axes.tick_params("y", length=0)
     axes.grid(False, axis="y")
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     charts.score_axis(axes.xaxis, metric)
     charts.resize(axes, 0.8 + 0.3 * len(runs))
     if entries:

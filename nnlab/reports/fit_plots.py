@@ -18,6 +18,7 @@ from nnlab.storage.folder import Report
 
 MOST_TARGETS_PLOTTED = 8
 MOST_COLUMNS_PLOTTED = 15
+MOST_CLASSES_NAMED = 20
 INK = "#111827"
 
 
@@ -32,11 +33,14 @@ def surface_blocks(report: Report, surface: Surface) -> Iterator[Block]:
         note = "" if flat else "The dots are training rows, coloured by their true value."
     elif flat:
         title, note = "Fitted curve", "The ticks below are the training rows of each class."
+        note += f" These are the first {MOST_CLASSES_NAMED}." * (len(names) > MOST_CLASSES_NAMED)
         shown = [Chart(title, _probabilities(surface, names))]
     else:
         title, note = "Decision regions", "The marks are training rows."
         shown = [Chart(title, _regions(surface, names))]
-    yield from charted(title, shown, note)
+    if len(surface.train) < report["train"]["n"]:
+        note += f" Only {len(surface.train):,} of the training rows are drawn."
+    yield from charted(title, shown, note.strip())
 
 
 @drawing
@@ -59,7 +63,7 @@ def _curve(axes: Axes, surface: Surface, output: int, target: str) -> None:
 @drawing
 def _probabilities(axes: Axes, surface: Surface, classes: list[str]) -> None:
     entries: Entries = []
-    for number, name in enumerate(classes):
+    for number, name in enumerate(classes[:MOST_CLASSES_NAMED]):
         [line] = axes.plot(surface.grid[0], surface.values[:, number], **charts.line_style(number))
         x = surface.train.x[surface.train.y == number, 0]
         ticks = charts.dots(len(x), s=30, linewidths=0.8, marker="|")
@@ -81,7 +85,8 @@ def _regions(axes: Axes, surface: Surface, classes: list[str]) -> None:
             axes.contour(*surface.grid, inside, [0.5], colors=INK, linewidths=0.7)
         own = surface.train.y == number
         shown = axes.scatter(x[own], y[own], color=colour, marker=charts.marker(number), **dots)
-        entries.append((name, shown))
+        if len(classes) <= MOST_CLASSES_NAMED:
+            entries.append((name, shown))
     entries += _rings(axes, x, y, surface.support)
     entries += _margins(axes, surface)
     axes.grid(False)
@@ -124,7 +129,7 @@ def _margins(axes: Axes, surface: Surface) -> Entries:
 
 
 def _finish(axes: Axes, surface: Surface, entries: Entries) -> None:
-    axes.set(xlabel=short(surface.columns[0], 44))
+    axes.set(xlabel=short(surface.columns[0], 36))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if entries:
         charts.legend(axes, entries)
@@ -138,7 +143,7 @@ def importance(axes: Axes, columns: Sequence[Mapping[str, Any]]) -> None:
     axes.axvline(0, color=GREY, linewidth=1)
     axes.set_yticks(range(len(shown)), [short(each["column"], 22) for each in shown])
     axes.set(xlabel="Rise in validation loss", ylim=(len(shown) - 0.4, -0.6))
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:,.6g}%")
     axes.tick_params("y", length=0)
     axes.grid(False, axis="y")

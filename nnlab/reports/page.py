@@ -97,12 +97,13 @@ def _cards(report: Report) -> Iterator[Card]:
         f"validation {name}": report["validation"],
         f"train {name}": report["train"],
     }
-    for title, scores in cards.items():
-        if scores:
-            detail = f"always {scores['answer']}" if "answer" in scores else f"{scores['n']:,} rows"
-            if "interval" in scores and metric == "accuracy":
-                detail += f"; 95% interval {summary.interval_text(scores)}"
-            yield Card(title, summary.figure(metric, scores[metric]), detail)
+    shown = [(title, scores) for title, scores in cards.items() if scores]
+    main = next(title for title, scores in shown if "answer" not in scores)
+    for title, scores in shown:
+        detail = f"always {scores['answer']}" if "answer" in scores else f"{scores['n']:,} rows"
+        if "interval" in scores and metric == "accuracy":
+            detail += f"; 95% interval {summary.interval_text(scores)}"
+        yield Card(title, summary.figure(metric, scores[metric]), detail, title == main)
 
 
 def _probability_charts(folder: Path, report: Report) -> Iterator[Chart]:
@@ -159,7 +160,7 @@ def _images(folder: Path, report: Report) -> Iterator[Block]:
             [(mistake["truth"], mistake["prediction"]) for mistake in mistakes],
         )
     else:
-        yield from tabled(sections.mistakes_table(report), "slim")
+        yield from tabled(sections.mistakes_table(report), "slim", in_sight=8)
     if units := [eight_bit(unit, signed=True) for unit in pictures.get("first_layer", ())]:
         yield Gallery(
             "First-layer weights",

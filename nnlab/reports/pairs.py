@@ -91,7 +91,7 @@ def pairs_table(runs: Sequence[Entrant]) -> TextTable | None:
         [
             pair.ahead.name,
             pair.behind.name,
-            "none" if pair.level else "real" if p < LEVEL else "could be chance",
+            "none" if pair.level else "beyond chance" if p < LEVEL else "could be chance",
             _p_text(p),
             _p_text(pair.p),
             *pair.wins,

@@ -49,7 +49,7 @@ def leaderboard(report: Report, limit: int) -> TextTable | None:
         + (f"; failed: {failed:,}." if failed else ".")
         + rest(len(trials), limit, "trials.csv")
     )
-    minor = ("Spread", "Seconds", "Trial")
+    minor = ("Spread", "Epochs", "Seconds", "Trial")
     return TextTable(header, list(zip(*cells, strict=True)), "Leaderboard", note, minor)
 
 
@@ -84,9 +84,11 @@ def families(report: Report) -> dict[int, str]:
         )
         for trial in report.get("sweep", {}).get("trials", ())
     }
+    if "auto" in report:
+        return {number: model_title(kind) for number, (kind, _) in kinds.items()}
     types = {kind for kind, _ in kinds.values()}
     kernels = Counter(kind for kind, _ in set(kinds.values()))
-    if len(types) == 1 and "auto" not in report:
+    if len(types) == 1:
         return {number: kernel or "other" for number, (_, kernel) in kinds.items()}
     return {
         number: model_title(kind or "other") + f", {kernel}" * bool(kernel and kernels[kind] > 1)
@@ -107,7 +109,7 @@ def families_table(report: Report) -> TextTable | None:
         [name, figure(metric, trial["validation"]), counts[name], _best_of_family(trial)]
         for name, trial in best.items()
     ]
-    by_type = "auto" in report or not all(map(str.islower, best))
+    by_type = not all(map(str.islower, best))
     what = "family" if by_type else "kernel"
     header = [what.title(), METRICS[metric].title, "Trials", "Its best trial"]
     return TextTable(header, rows, f"Best of each {what}", "Validation scores.")

@@ -9,7 +9,14 @@ from matplotlib.axes import Axes
 from nnlab.reports import charts
 from nnlab.reports.blocks import Block, HeatMap, charted
 from nnlab.reports.charts import GREY, Chart, drawing, short
-from nnlab.reports.search import TrialRow, families, scored_trials, short_key, swept_text
+from nnlab.reports.search import (
+    FAMILY_KEYS,
+    TrialRow,
+    families,
+    scored_trials,
+    short_key,
+    swept_text,
+)
 from nnlab.reports.summary import figure, in_sentence
 from nnlab.reports.tables import TextTable, cell_text, in_order, setting_text
 from nnlab.scores.registry import METRICS
@@ -52,7 +59,8 @@ def _key_charts(report: Report) -> Iterator[Chart]:
                 label: [t for t in trials if cell_text(swept_text(t, others[0])) == label]
                 for label in _side(trials, others[0])
             }
-        draw = _score_against(key, series, by, trials[0], metric)
+        orderly = report["sweep"]["strategy"] == "grid" or len(others) == bool(by)
+        draw = _score_against(key, series, by, trials[0], metric, orderly)
         yield Chart(f"{METRICS[metric].title} against {key}", draw)
 
 
@@ -74,7 +82,7 @@ def _side(trials: Sequence[TrialRow], key: str) -> list[str]:
 
 @drawing
 def _score_against(
-    axes: Axes, key: str, series: Series, by: str | None, best: TrialRow, metric: str
+    axes: Axes, key: str, series: Series, by: str | None, best: TrialRow, metric: str, orderly: bool
 ) -> None:
     values = _values([trial for trials in series.values() for trial in trials], key)
     numeric = all(type(value) in (int, float) for value in values)
@@ -88,7 +96,7 @@ def _score_against(
         scores = np.array([trial["validation"] for trial in trials])
         tried, leading = np.unique(x, return_index=True)
         # Drawn at random, each value comes once, and a line would show the other keys' noise.
-        joined = type(values[0]) in (int, float) and (len(tried) <= 12 or len(tried) < len(x) / 1.5)
+        joined = type(values[0]) in (int, float) and (orderly or len(tried) < len(x) / 1.5)
         style = charts.line_style(number, marker=charts.marker(number), markersize=4)
         [others] = axes.plot(np.delete(x, leading), np.delete(scores, leading), **style)
         others.set(linestyle="", alpha=0.3, markeredgewidth=0)
@@ -111,7 +119,7 @@ def _score_against(
         axes.set_xlim(-0.5, len(labels) - 0.5)
     axes.set(xlabel=cell_text(key))
     charts.score_axis(axes.yaxis, metric, f"Validation {in_sentence(metric)}")
-    if len(entries) > 1 and {name for name, _ in entries} != set(labels):
+    if len(entries) > 1 and key not in FAMILY_KEYS:
         charts.legend(axes, entries, by)
 
 

@@ -28,7 +28,7 @@ def test_regions_and_support_vectors_are_libsvms(tmp_path):
     x = np.random.default_rng(0).normal(size=(150, 2)) * [1, 100]
     y = np.where(x[:, 0] ** 2 + x[:, 1] / 100 > 0.5, "$out$", "_in")
     model = {"type": "svm", "C": 3, "gamma": 0.5, "tolerance": 1e-6}
-    run = trained(tmp_path, x, y, model, validation="none")
+    run = trained(tmp_path, x, y, model)
     surface = views_of(run.path).surface
     mean, std = surface.train.x.mean(axis=0), surface.train.x.std(axis=0)
     oracle = SVC(C=3, gamma=0.5, tol=1e-6).fit((surface.train.x - mean) / std, surface.train.y)
@@ -89,5 +89,5 @@ def test_a_sweeps_winner_keeps_the_curves_of_its_trial(tmp_path, strategy):
     alone = nnlab.train(run.path / "config.yaml", tmp_path)
     lines = drawn(run.path)["accuracy-by-epoch"]
     assert lines["validation"][-1] == [9, run.report["validation"]["accuracy"]]
-    assert len(lines["validation"]) == 9
+    assert len(lines["train"]) == len(lines["validation"]) == 9
     assert lines == drawn(alone.path)["accuracy-by-epoch"]

@@ -39,7 +39,7 @@ def test_every_pair_is_tested_and_corrected(tmp_path):
     table = comparison(runs)[-1]
     assert table.cells()[1:] == [  # R: p.adjust(2 / 2^c(6, 12, 6), "holm")
         ["n6", "n12", "could be chance", "0.062", "0.031", "6", "0"],
-        ["n0", "n12", "real", "0.0015", "0.00049", "12", "0"],
+        ["n0", "n12", "beyond chance", "0.0015", "0.00049", "12", "0"],
         ["n0", "n6", "could be chance", "0.062", "0.031", "6", "0"],
     ]
     assert "3 pairs by Holm" in table.note and table.note.endswith("left out: 3.")
