@@ -105,5 +105,5 @@ def _stored(name: str, values: Array, file: IO[bytes], location: str) -> onnx.Te
         dims=values.shape,
         data_type=helper.np_dtype_to_tensor_dtype(values.dtype),
         data_location=onnx.TensorProto.EXTERNAL,
-        external_data=[{"key": key, "value": str(value)} for key, value in place.items()],
+        external_data=[onnx.StringStringEntryProto(key=k, value=str(v)) for k, v in place.items()],
     )

@@ -39,7 +39,8 @@ class Graph:
     def add(self, operator: str, inputs: Sequence["Tensor"], **attributes: Any) -> "Tensor":
         """A node with one output, whose type and shape ONNX infers."""
         name, domain = self.new_name(operator), attributes.get("domain", "")
-        node = helper.make_node(operator, [x.name for x in inputs], [name], **attributes)
+        # The node is named too: older runtimes fail to fuse several that have no name.
+        node = helper.make_node(operator, [x.name for x in inputs], [name], name, **attributes)
         self.nodes.append(node)
         known = {
             x.name: numpy_helper.from_array(values)
