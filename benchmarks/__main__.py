@@ -10,7 +10,17 @@ from benchmarks import results
 from benchmarks.harness import Skip, options
 from benchmarks.workers import stop_workers
 
-USUAL = ["svm", "networks", "sweeps", "loading", "predicting", "listing", "estimators", "auto"]
+USUAL = [
+    "svm",
+    "convex",
+    "networks",
+    "sweeps",
+    "loading",
+    "predicting",
+    "listing",
+    "estimators",
+    "auto",
+]
 OTHERS = ["wide", "svm.full_mnist", "scaling", "memory", "auto.images", "auto.budgets"]
 
 

@@ -1,7 +1,7 @@
-# Patch features, with mirrored and stretched virtual examples.
+# Two layers of gradient features, with mirrored virtual examples.
 # It needs: nnlab data get cifar10-small
 data: cifar10-small
-features: [{patches: {filters: 512, size: 5, grid: 4, threshold: 1.25}}, standardize]
-augment: {flip: true, zoom: 0.2, copies: 3, average: true}
+features: [{gradients: {filters: 1024}}]
+augment: {flip: true, average: true}
 refit: true
-model: {type: svm, gamma: 0.00002}
+model: {type: svm, bandwidth: 1}

@@ -107,6 +107,7 @@ def kernel_ridge_path(
         return solve(origin)
 
 
+@using_threads()
 def path_outputs(
     models: Sequence[KernelRidgeModel], x: Inputs, progress: Advance = unwatched
 ) -> list[Array]:

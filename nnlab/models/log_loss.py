@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from nnlab.core.arrays import Array
 from nnlab.models.base import unwatched
 from nnlab.models.pacing import in_batches
 
-MOST_COLUMNS = 2000  # beyond, only the diagonal of the curvature is worth computing
+DIRECTIONS = 96  # of many columns, in which the curvature is worth computing
 Preconditioner = Callable[[Array], Array]  # a gradient g -> about H⁻¹g, for the Hessian H
 
 
@@ -39,9 +40,12 @@ class LogLoss:
         # Rough counts of multiplications decide how, and how often, the curvature is computed.
         one_pass = len(y) * (4 * columns * max(logits, 4) + 100 * logits) + 1e6
         hessian = (len(y) + 4 * columns * logits) * (columns * logits) ** 2
-        factored = (len(y) + 30 * columns) * columns**2 if columns <= MOST_COLUMNS else 0
-        self.exact = columns <= MOST_COLUMNS and (logits == 1 or hessian < 12 * one_pass)
-        self.passes_a_curvature = int((hessian if self.exact else factored) / one_pass) + 1
+        self.exact = hessian < (30 if logits == 1 else 12) * one_pass
+        self.passes_a_hessian = int(hessian / one_pass) + 1
+
+    def wants_curvature(self, step: int) -> bool:
+        """Whether to compute it anew at this step. It changes most in the first few."""
+        return step % self.passes_a_hessian == 0 if self.exact else step in (0, 4, 12, 36, 108, 324)
 
     def __call__(self, W: Array, ridge: float) -> Evaluation:
         rounded = W.astype(self.phi.dtype)
@@ -79,39 +83,62 @@ class LogLoss:
         H = H.reshape(at.W.size, at.W.size)
         diagonal = H.diagonal() * (1 + self.rounding) + np.tile(ridge * self.penalised, logits)
         np.fill_diagonal(H, diagonal + 1e-12)
-        if self.passes_a_curvature == 1:
+        if self.passes_a_hessian == 1:
             return lambda g: np.linalg.solve(H, g.ravel()).reshape(g.shape)
         inverse = np.linalg.inv(H)
         return lambda g: (inverse @ g.ravel()).reshape(g.shape)
 
     def _factored(self, at: Evaluation, ridge: float) -> Preconditioner:
-        """H ≈ B ⊗ A + λI, with a factor for classes and one for columns (as in K-FAC)."""
-        B = self._summed(
-            lambda rows, p: (
-                np.diag(p @ self.weights[rows].astype(float))
-                - _weighted_gram(p.T.astype(float), self.weights[rows])
-            ),
-            at,
-        )
+        """H ≈ B ⊗ A + λI, with a factor for classes and one for columns (as in K-FAC).
+
+        A is computed in full along the main directions Q, and beside them only on its diagonal.
+        """
+        Q = self._main_directions
+
+        def for_classes(rows: slice, p: Array) -> Array:
+            p, weights = p.astype(float), self.weights[rows]
+            return np.asarray(np.diag(p @ weights) - _weighted_gram(p.T, weights))
+
+        def for_columns(rows: slice, p: Array) -> Array:
+            phi, doubt = self.phi[rows], (p * (1 - p)).sum(axis=0) * self.weights[rows]
+            return np.append(doubt @ np.square(phi), _weighted_gram(phi @ Q.astype(p.dtype), doubt))
+
+        B = self._summed(for_classes, at)
         b, U = np.linalg.eigh(B / (B.trace() + 1e-12))
         b = np.maximum(b, 1e-3 * b[-1])
-
-        def doubt(rows: slice, p: Array) -> Array:
-            return np.asarray((p * (1 - p)).sum(axis=0) * self.weights[rows])
-
-        if self.shape[1] > MOST_COLUMNS:
-            a = self._summed(lambda rows, p: doubt(rows, p) @ np.square(self.phi[rows]), at)
-            curvature = np.outer(b, a) + ridge * self.penalised + 1e-12
-            return lambda g: U @ (U.T @ g / curvature)
-        A = self._summed(lambda rows, p: _weighted_gram(self.phi[rows], doubt(rows, p)), at)
+        diagonal, A = np.split(self._summed(for_columns, at), [len(Q)])
+        A = A.reshape(Q.shape[1], -1)
+        diagonal = np.maximum(diagonal - np.vecdot(Q @ A, Q), 0.01 * diagonal)
         # Measured from their weighted mean, the columns are independent of the intercept.
         total = A[-1, -1] + 1e-12
         mean, V = A[-1, :-1] / total, np.eye(len(A))
         a, V[:-1, :-1] = np.linalg.eigh(A[:-1, :-1] - total * np.outer(mean, mean))
         V[-1, :-1] = -mean @ V[:-1, :-1]
-        a = np.append(np.maximum(a, -a[0]), total)  # a negative one shows the size of the rounding
-        curvature = np.outer(b, a) + ridge * self.penalised + 1e-12
-        return lambda g: U @ (U.T @ g @ V / curvature) @ V.T
+        a = np.maximum(a, -a[0])  # a negative one shows the size of the rounding
+        along = np.column_stack([np.outer(b, a) + ridge, b * total + 1e-12])
+        beside = np.outer(b, diagonal) + ridge
+
+        def precondition(g: Array) -> Array:
+            g = U.T @ g
+            main = g @ Q
+            step = (main @ V / along) @ V.T
+            if len(Q) == len(V):
+                return np.asarray(U @ step @ Q.T)
+            rest = (g - main @ Q.T) / beside
+            return np.asarray(U @ (rest + (step - rest @ Q) @ Q.T))
+
+        return precondition
+
+    @cached_property
+    def _main_directions(self) -> Array:
+        """Orthonormal columns: about the rows' principal components, then the intercept."""
+        if (columns := self.shape[1]) <= 2 * DIRECTIONS:
+            return np.eye(columns)
+        x = self.phi[:: -(-len(self.phi) // 1000), :-1]
+        sketch = x @ np.random.default_rng(0).standard_normal((columns - 1, DIRECTIONS), x.dtype)
+        Q = np.zeros((columns, DIRECTIONS + 1))
+        Q[:-1, :-1], Q[-1, -1] = np.linalg.qr((x.T @ sketch).astype(float)).Q, 1
+        return Q
 
     def _summed(self, function: Callable[[slice, Array], Array], at: Evaluation) -> Array:
         """Over the parts of the rows, each with its probabilities."""

@@ -50,7 +50,7 @@ def logistic_path(
     *,
     classes: int | None = None,
     sample_weight: Array | None = None,
-    tolerance: float = 1e-7,
+    tolerance: float = 1e-5,
     threads: int | None = None,
     progress: Advance = unwatched,
 ) -> list[LogisticModel]:
@@ -102,19 +102,11 @@ def _minimise(
     history: list[tuple[Array, Array]] = []  # each step, and the change in the gradient over it
     for number in range(MOST_STEPS):
         progress(number / (number + 10))
-        if (
-            number
-            % (
-                objective.passes_a_curvature
-                if objective.exact
-                else max(objective.passes_a_curvature, 10)
-            )
-            == 0
-        ):
+        if objective.wants_curvature(number):
             precondition = objective.preconditioner(now, ridge)
             if objective.exact:
                 history.clear()
-        step = -_lbfgs(now.gradient, history, precondition)
+        step = -_lbfgs(now.gradient, history, _rescaled(precondition, history))
         if (after := _line_search(objective, now, step, ridge)) is None:
             break
         if -float(np.vdot(now.gradient, step)) <= tolerance * now.loss + 1e-10:
@@ -124,6 +116,15 @@ def _minimise(
             history = [*history[1 - MEMORY :], (moved, change)]
         now = after
     return now.W
+
+
+def _rescaled(precondition: Preconditioner, history: list[tuple[Array, Array]]) -> Preconditioner:
+    """Curvature falls as the fit gains confidence. The latest step shows by how much."""
+    if not history:
+        return precondition
+    s, y = history[-1]
+    factor = np.vdot(s, y) / np.vdot(y, precondition(y))
+    return lambda g: factor * precondition(g)
 
 
 def _lbfgs(g: Array, history: list[tuple[Array, Array]], precondition: Preconditioner) -> Array:

@@ -24,15 +24,15 @@ def table(rows, columns, classes, seed=0):
         (40_000, 6, 2),
         (40_000, 6, 3),
         (400, 60, 6),
-        (40, 2100, 2),
-        (40, 2100, 3),
+        (40, 300, 2),
+        (40, 300, 3),
     ],
 )
 def test_a_path_gives_scikit_learns_answers(shape):
     x, y, weights = table(*shape)
     ridges = [1.0, 30.0, 0.1]
     for ridge, model in zip(
-        ridges, logistic_path(x, y, ridges, sample_weight=weights), strict=True
+        ridges, logistic_path(x, y, ridges, sample_weight=weights, tolerance=1e-8), strict=True
     ):
         peer = LogisticRegression(C=1 / ridge, solver="newton-cg", tol=1e-9).fit(x, y, weights)
         assert_allclose(model.outputs(x), peer.predict_proba(x), atol=1e-3)
@@ -41,7 +41,7 @@ def test_a_path_gives_scikit_learns_answers(shape):
 
 def test_without_a_penalty_a_binary_column_gets_the_log_odds_ratio():
     x, y = np.repeat([[0.0], [1.0]], 4, axis=0), np.array([0, 0, 0, 1, 0, 1, 1, 1])
-    model = fit_logistic(x, y, 0.0)
+    model = fit_logistic(x, y, 0.0, tolerance=1e-8)
     assert_allclose(model.weights, [[0, np.log(9)]], atol=1e-6)
     assert_allclose(model.intercept, [0, -np.log(3)], atol=1e-6)
 

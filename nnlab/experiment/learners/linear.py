@@ -11,7 +11,7 @@ from nnlab.core.errors import InputError
 from nnlab.experiment.learners.base import Fit, Problem, Session
 from nnlab.experiment.learners.descent import descend
 from nnlab.models.linear import LinearModel, descend_to_ridge, ridge_path
-from nnlab.models.log_loss import MOST_COLUMNS
+from nnlab.models.log_loss import DIRECTIONS
 from nnlab.models.logistic import logistic_path
 from nnlab.models.network.architecture import build_network
 
@@ -52,7 +52,7 @@ class LogisticLearner:
     @staticmethod
     def memory_needed(settings: Logistic, rows: int, shape: tuple[int, ...], outputs: int) -> int:
         columns = math.prod(shape) + 1
-        curvature = 8 * min(columns, MOST_COLUMNS) ** 2 + 3 * min(columns * outputs, 1000) ** 2
+        curvature = 6 * DIRECTIONS * columns + 12 * min(columns * outputs, 500) ** 2
         return 4 * rows * (columns + 2 * outputs + 6) + 8 * (curvature + 50 * columns * outputs)
 
     def fit(self, path: Sequence[Logistic], split: Split, session: Session) -> list[Fit]:
