@@ -12,6 +12,7 @@ from benchmarks.harness import ROOT
 
 SETS = {"mnist": "mnist.small", "cifar10": "cifar10-small"}
 NAMES = [f"{data}-{model}" for data in SETS for model in ("svm", "mlp", "cnn")]
+NAMES.append("cifar10-kernel_ridge")
 HEADER = ["Config", "Validation", "Test", "95% interval", "Official test set", "Seconds", "Pixels"]
 
 

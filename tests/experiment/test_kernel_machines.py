@@ -1,14 +1,20 @@
 """Kernel ridge, column weights and logistic regression in whole runs."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import nnlab
+from nnlab.compute.threads import using_threads
 from nnlab.config.loading import load_config
+from nnlab.config.models import KernelRidge, Logistic
+from nnlab.core.dataset import Split
 from nnlab.core.errors import InputError, RunError
 from nnlab.data.loading import load_dataset
-from nnlab.experiment.learners import kernels
+from nnlab.experiment.learners import LEARNERS, kernels
+from nnlab.experiment.learners.base import Problem, Session
 from nnlab.experiment.workbench import Workbench, training_set
 
 X = np.random.default_rng(0).normal(size=(500, 12))
@@ -75,3 +81,26 @@ def test_what_cannot_be_fitted_is_explained(run):
         run(Y, "logistic")
     with pytest.raises(RunError, match="overflow"):
         run(Y, {"type": "kernel_ridge", "kernel": "polynomial", "gamma": 1e9, "degree": 50})
+
+
+@pytest.mark.parametrize(
+    ("settings", "rows"),
+    [
+        (KernelRidge(), 1500),
+        (KernelRidge(ridge=0), 1500),
+        (KernelRidge(centers=50), 100_000),
+        (Logistic(), 100_000),
+    ],
+)
+def test_a_fit_stays_within_its_memory_estimate_and_reports_progress(settings, rows):
+    x, kind, shares = np.random.default_rng(0).normal(size=(rows, 20)), LEARNERS[settings.type], []
+    learner = kind(Problem(x, (x[:, 0] + x[::-1, 1] > 0).astype(int), ("a", "b")))
+    split = Split(np.arange(rows), np.arange(0))
+    learner.fit([settings], split, Session(progress=lambda stage, done, total: shares.append(done)))
+    assert len(set(shares)) > 1 and shares == sorted(shares)
+    with using_threads(2):
+        tracemalloc.start()
+        learner.fit([settings], split, Session())
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 1.3 * kind.memory_needed(settings, rows, (20,), 2)

@@ -121,3 +121,17 @@ def test_column_weights_are_the_root_of_the_mean_outer_product_of_gradients(full
 @pytest.mark.parametrize("full", [False, True])
 def test_a_constant_target_leaves_the_columns_alone(full):
     assert_array_equal(next_column_weights(table(20)[0], np.ones(20), full=full), np.ones(5))
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_a_long_path_takes_one_factor_and_agrees_with_separate_fits(classes, monkeypatch):
+    x, y, new, _ = table(1400)
+    y, ridges, kernel = (
+        (y > 0).astype(int) if classes else y,
+        [0.01, 0.03, 0.1, 0.3, 1],
+        RbfKernel(1),
+    )
+    alone = [fit_kernel_ridge(x, y, kernel, ridge).outputs(new) for ridge in ridges[::2]]
+    monkeypatch.delattr("nnlab.models.kernel_ridge._factorise")
+    together = path_outputs(kernel_ridge_path(x, y, kernel, ridges), new)
+    assert_allclose(together[::2], alone, atol=2e-3)
