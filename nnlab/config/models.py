@@ -9,6 +9,7 @@ from nnlab.config.networks import Cnn, Descent, Mlp, Optimizer
 
 KernelName = Literal["linear", "polynomial", "rbf", "exponential", "laplacian"]
 Gamma = Annotated[float, Field(gt=0, le=1e30)] | Literal["scale", "median"]
+Bandwidth = Annotated[float, Field(ge=1e-6, le=1e6)]
 Ridge = Annotated[float, Field(ge=0, le=1e30)]
 
 
@@ -33,7 +34,7 @@ class KernelModel(Model, Variants):
     gamma: Gamma = "scale"
     """`scale` is 1 / (columns × variance of the inputs), and `median` follows `bandwidth`. The
     polynomial kernel's default is 1."""
-    bandwidth: Annotated[float, Field(ge=1e-6, le=1e6)] = 1.0
+    bandwidth: Bandwidth = 1.0
     """The kernel falls to 1/e at this many times the median distance between rows. It implies
     `gamma: median`. The default is 5 for `exponential` and `laplacian`."""
     degree: Annotated[int, Field(ge=1, le=100)] = 3
@@ -100,6 +101,8 @@ class KernelRidge(KernelModel):
     """The similarity of two rows."""
     gamma: Gamma = "median"
     """As for the SVM."""
+    bandwidth: Bandwidth = 5.0
+    """As for the SVM. The default is 1 for `rbf`."""
     ridge: Ridge = 0.01
     """Added to the diagonal of the kernel matrix. Larger is smoother."""
     centers: Count | Literal["all"] = "all"

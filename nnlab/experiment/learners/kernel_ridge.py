@@ -31,7 +31,9 @@ class KernelRidgeLearner(KernelLearner):
     ) -> int:
         columns, centers = math.prod(shape), _center_count(settings, rows)
         if centers == rows:
-            solving = 4 * rows * (rows + columns)
+            # Kernels without a bound, and small ridges, usually need float64.
+            single = settings.ridge >= 1e-3 and settings.kernel not in ("linear", "polynomial")
+            solving = (4 if single else 8) * rows * (rows + columns + 1024)
         else:
             at_once = (4 + 4 * core_count()) * centers + 3072 * core_count()
             solving = 8 * centers * (at_once + 2 * columns) + 12 * 2048 * core_count() * columns
