@@ -28,7 +28,7 @@ def write_lab_page(results: Path = Path("results"), configs: Path = ROOT / "conf
     by_data = {}
     for file in sorted((configs / "best").glob("*.yaml"), reverse=True):
         run = runs.get((file.stem, "train"))
-        if run and run.report["validation"] and "pretrained_model" not in run.report["facts"]:
+        if run and "pretrained_model" not in run.report["facts"]:
             by_data.setdefault(run.report["data"]["name"], []).append(run)
     cards, blocks = [], []
     for data, candidates in by_data.items():
@@ -62,7 +62,8 @@ def newest_runs(results):
 
 
 def best_of_each_kind(runs):
-    ranked = sorted(runs, key=lambda run: -run.report["validation"]["accuracy"])
+    """By validation. A run without any counts only if there is no other."""
+    ranked = sorted(runs, key=lambda run: -(run.report["validation"] or {}).get("accuracy", 0))
     best = {}
     for kind, types in (("SVM", {"svm"}), ("network", {"mlp", "cnn"})):
         if fitting := [run for run in ranked if run.report["config"]["model"]["type"] in types]:
@@ -78,11 +79,12 @@ def card(title, run):
 def how_chosen(what, run, sweep, folder):
     """The config's own account, and the sweeps that name it."""
     file, validation = folder / f"{run.name}.yaml", run.report["validation"]
-    sentences = [
-        f"{run.name}: {opening_comment(file)}",
-        f"Its validation accuracy is {figure('accuracy', validation['accuracy'])}, "
-        f"on {validation['n']:,} training rows that it did not see.",
-    ]
+    sentences = [f"{run.name}: {opening_comment(file)}"]
+    if validation:
+        sentences.append(
+            f"Its validation accuracy is {figure('accuracy', validation['accuracy'])}, "
+            f"on {validation['n']:,} training rows that it did not see."
+        )
     tried = []
     for path in sorted(folder.glob("sweeps/*.yaml")):
         if path.name != file.name and file.name not in opening_comment(path):

@@ -4,7 +4,7 @@ import nnlab
 from benchmarks.lab_page import write_lab_page
 
 STAND_INS = {
-    "best/iris-svm": {"model": "svm"},
+    "best/iris-svm": {"model": "svm", "validation": "none"},
     "best/iris-poor": {"model": {"type": "mlp", "epochs": 1}},
     "best/iris-good": {"model": {"type": "mlp", "epochs": 150}},
     "best/sweeps/iris-svm": {"model": "svm", "sweep": {"space": {"model.C": [3, 77]}}},
