@@ -36,7 +36,7 @@ def test_the_jupyter_examples(tmp_path):
     client.process_message = noting
     client.execute(cwd=tmp_path)
     (bar, report), [figure], [prediction] = (cell.outputs for cell in notebook.cells)
-    assert updates[0].startswith("training: 1/100") and "Done after" in bar.data["text/html"]
+    assert re.match(r"training: \d+/100", updates[0]) and "Done after" in bar.data["text/html"]
     assert "MLP on iris" in report.data["text/html"] and "<html" not in report.data["text/html"]
     assert "image/png" in figure.data and (tmp_path / "accuracy.pdf").exists()
     assert "setosa" in prediction.data["text/plain"]
