@@ -6,41 +6,68 @@ Arguments choose configs by name, as in `python -m benchmarks.lab mnist-svm cifa
 import sys
 import time
 from pathlib import Path
+from statistics import mean
 
 import nnlab
 from benchmarks.harness import ROOT
+from benchmarks.lab_page import write_lab_page
+from nnlab.config.loading import load_config
+from nnlab.experiment.training import train
 
-SETS = {"mnist": "mnist.small", "cifar10": "cifar10-small"}
-NAMES = [f"{data}-{model}" for data in SETS for model in ("svm", "mlp", "cnn")]
-NAMES.append("cifar10-kernel_ridge")
-HEADER = ["Config", "Validation", "Test", "95% interval", "Official test set", "Seconds", "Pixels"]
+BEST, RESULTS = ROOT / "configs/best", Path("results")
+SEEDS = 2, 1, 0  # of a network. The config's own comes last, so that it is the newest run.
+# Accuracy in per cent and seconds, on two Zen 4 cores. MNIST's is on its official test set.
+TARGETS = {
+    "cifar10-cnn-quick": (81.5, 75),
+    "cifar10-cnn": (85, 600),
+    "cifar10-svm": (75, 120),
+    "cifar10-pretrained": (95.5, 180),
+    "mnist-cnn": (99.4, 300),
+}
+HEADER = ["Config", "Validation", "Test", "Official test set", "Seconds", "Target", "Pixels"]
 
 
 def row(name: str) -> list[str]:
-    data, model = name.split("-")
-    start = time.perf_counter()
-    run = nnlab.train(ROOT / f"configs/best/{name}.yaml")
-    seconds, report = time.perf_counter() - start, run.report
+    file = BEST / f"{name}.yaml"
+    config = load_config(file)
+    seeds = SEEDS if config.model.epoch_count() else [config.seed]
+    runs, seconds = zip(*(timed_run(file, seed) for seed in seeds), strict=True)
+    took = f"{mean(seconds):.0f}"
+    if "pretrained_model" in runs[0].report["facts"]:  # by now its embeddings are in the cache
+        name, took = f"{name} (outside data)", f"{took}, then {timed_run(file, config.seed)[1]:.0f}"
     # The baseline is the same type of model with its defaults, on raw pixels.
-    pixels = nnlab.train({"data": SETS[data], "validation": "none", "model": model}).report
-    low, high = report["test"]["interval"]
+    plain = {"data": config.data.path, "validation": "none", "model": config.model.type}
     return [
         name,
-        f"{report['validation']['accuracy']:.1%}",
-        f"{report['test']['accuracy']:.1%}",
-        f"{low:.1%} to {high:.1%}",
-        official_score(run, data),
-        f"{seconds:.0f}",
-        f"{pixels['test']['accuracy']:.1%}",
+        accuracy([run.report["validation"] for run in runs]),
+        accuracy([run.report["test"] for run in runs]),
+        accuracy([official_score(run, name.split("-")[0]) for run in runs]),
+        took,
+        "{}% in {} s".format(*TARGETS[file.stem]) if file.stem in TARGETS else "",
+        accuracy([nnlab.train(plain, RESULTS).report["test"]]),
     ]
 
 
-def official_score(run, full_set: str) -> str:
+def timed_run(file: Path, seed: int):
+    start = time.perf_counter()
+    folder = train(load_config(file, [f"seed={seed}"]), RESULTS)
+    return nnlab.load(folder), time.perf_counter() - start
+
+
+def official_score(run, full_set: str) -> dict | None:
     """On the 10,000 test images of the full set, if it has been downloaded."""
     try:
-        return f"{run.evaluate(full_set)['accuracy']:.2%}"
+        return run.evaluate(full_set)
     except nnlab.InputError:
+        return None
+
+
+def accuracy(scores: list[dict | None]) -> str:
+    """The mean and, of several seeds, the range."""
+    if not all(scores):
         return ""
+    each = [100 * score["accuracy"] for score in scores]
+    return f"{mean(each):.2f}%" + (f" ({min(each):.2f} to {max(each):.2f})" if each[1:] else "")
 
 
 def main(names: list[str]) -> None:
@@ -57,9 +84,10 @@ def main(names: list[str]) -> None:
             add(row(name))
         except nnlab.InputError as error:
             print(f"{name} is left out. {error}", file=sys.stderr)
-    Path("results").mkdir(exist_ok=True)
-    Path("results/lab.md").write_text("\n".join(lines) + "\n")
+    RESULTS.mkdir(exist_ok=True)
+    (RESULTS / "lab.md").write_text("\n".join(lines) + "\n")
+    print(write_lab_page(RESULTS))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or NAMES)
+    main(sys.argv[1:] or sorted(file.stem for file in BEST.glob("*.yaml")))
