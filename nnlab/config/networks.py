@@ -18,7 +18,7 @@ class Optimizer(Variants):
         "momentum": {"learning_rate": 0.1, "momentum": 0.9, "nesterov": False},
         "adam": {"learning_rate": 0.001, "beta1": 0.9, "beta2": 0.999},
         "adamw": {"learning_rate": 0.001, "beta1": 0.9, "beta2": 0.999},
-        "muon": {"learning_rate": 0.1, "momentum": 0.6},
+        "muon": {"learning_rate": 0.1, "momentum": 0.6, "output_gain": 1.0, "bias_gain": 1.0},
     }
 
     type: Literal["sgd", "momentum", "adam", "adamw", "muon"] = "adam"
@@ -33,6 +33,10 @@ class Optimizer(Variants):
     """Adam's memory of gradients."""
     beta2: Share = 0.999
     """Adam's memory of squared gradients."""
+    output_gain: Positive = 1.0
+    """Multiplies the gradient of the last layer's weights."""
+    bias_gain: Positive = 1.0
+    """Multiplies the gradients of the biases and of batch normalisation."""
 
 
 class Dropout(Settings):
@@ -109,6 +113,8 @@ class Network(Descent):
     `auto` is `softmax` for classes and `identity` for regression."""
     batch_norm: bool = False
     """Normalise each hidden layer over the batch."""
+    learn_scale: bool = True
+    """Whether batch normalisation learns a scale as well as a shift."""
     dropout: Dropout = Field(default_factory=Dropout)
     """A bare number means the hidden layers."""
     weight_decay: NonNegative | Literal["auto"] = 0.0
@@ -117,6 +123,10 @@ class Network(Descent):
     """The greatest length of a unit's incoming weight vector."""
     label_smoothing: Share = 0.0
     """The share of each label that is spread evenly over all classes. Not for regression."""
+
+    def unused(self) -> dict[str, str]:
+        idle = {} if self.batch_norm else {"learn_scale": "without batch_norm"}
+        return super().unused() | idle
 
 
 class Mlp(Network):
@@ -140,6 +150,8 @@ class Cnn(Network):
     """3 × 3 convolutions in each block."""
     residual: bool = False
     """Add the result of a block's first convolution to that of its others."""
+    identity_start: bool = False
+    """Each convolution starts by passing its input channels on unchanged."""
     hidden: tuple[Count, ...] = ()
     """Units in each fully connected layer after the blocks."""
     batch_norm: bool = True

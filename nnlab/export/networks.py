@@ -12,7 +12,7 @@ from nnlab.models.network.convolution import ChannelsLast, Convolution, MaxPool
 from nnlab.models.network.embedding import CosineEmbedding, InputScale
 from nnlab.models.network.layers import Dense, Dropout, Flatten, Residual, Sequential
 from nnlab.models.network.model import NetworkModel
-from nnlab.models.network.normalisation import EPSILON, BatchNorm
+from nnlab.models.network.normalisation import EPSILON, BatchNorm, UnscaledBatchNorm
 
 AFTER_LAST_LAYER = {"softmax": "Softmax", "sigmoid": "Sigmoid", "identity": "Identity"}  # by loss
 FIRST, LAST = (0, 3, 1, 2), (0, 2, 3, 1)  # where a transposition puts the channels
@@ -80,7 +80,7 @@ def input_scale(layer: InputScale, x: Tensor) -> Tensor:
 
 
 @converter
-def batch_norm(layer: BatchNorm, x: Tensor) -> Tensor:
+def batch_norm(layer: BatchNorm | UnscaledBatchNorm, x: Tensor) -> Tensor:
     return (x - layer.mean) * (layer.gamma / np.sqrt(layer.variance + EPSILON)) + layer.beta
 
 

@@ -15,7 +15,7 @@ PARTS = {"layout", "column", "look", "predictor", "rule", "origin", "points", "l
 PARTS |= {"examples", "distortions", "kept", "unfinished"}
 # Fields that play no part in prediction, or do so through a property.
 UNREAD = {"dropout.q", "batch_norm.rows_seen", "kernel_ridge.ridge", "rule.baseline"}
-UNREAD |= {"rule.threshold", "svm.vectors", "kernel_ridge.vectors"}
+UNREAD |= {"rule.threshold", "svm.vectors", "kernel_ridge.vectors", "unscaled_batch_norm.rows_seen"}
 
 
 def saved_kinds():

@@ -35,6 +35,7 @@ RECIPES = [
     *({"model": {"type": kind, "kernel": k}} for kind in ("svm", "kernel_ridge") for k in KERNELS),
     *({"model": MLP | {"activation": name}} for name in ACTIVATIONS),
     {"model": MLP | {"batch_norm": True, "dropout": 0.1, "output": "sigmoid"}},
+    {"model": MLP | {"batch_norm": True, "learn_scale": False}},
     {"model": MLP | {"embedding": {"frequency": 1}}},
     {"model": {"type": "kernel_ridge", "column_weights": "full", "centers": 30}},
     {"model": {"type": "svm", "column_weights": "diagonal"}, "scale": "minmax"},

@@ -58,7 +58,7 @@ def _build(
     embedding = None
     if isinstance(settings, Mlp) and settings.embedding:
         embedding = Cosines(numeric, **settings.embedding.model_dump())
-    blocks = settings.model_dump(include={"channels", "convolutions", "residual"})
+    blocks = settings.model_dump(include={"channels", "convolutions", "residual", "identity_start"})
     if blocks and len(shape) != 3:
         raise InputError(
             "model.type: cnn needs images. Give their shape, as in data.image: [1, 28, 28], "
@@ -71,6 +71,7 @@ def _build(
         random=random,
         activation=settings.activation,
         batch_norm=settings.batch_norm,
+        learn_scale=settings.learn_scale,
         input_dropout=settings.dropout.input,
         hidden_dropout=settings.dropout.hidden,
         embedding=embedding,

@@ -20,7 +20,7 @@ from nnlab.models.network.layers import (
     Sequential,
     Shape,
 )
-from nnlab.models.network.normalisation import BatchNorm
+from nnlab.models.network.normalisation import BatchNorm, UnscaledBatchNorm
 
 
 class Cosines(NamedTuple):
@@ -40,11 +40,13 @@ def build_network(
     random: Random | None,
     activation: str = "relu",
     batch_norm: bool = False,
+    learn_scale: bool = True,
     input_dropout: float = 0.0,
     hidden_dropout: float = 0.0,
     channels: Sequence[int] = (),
     convolutions: int = 2,
     residual: bool = False,
+    identity_start: bool = False,
     embedding: Cosines | None = None,
 ) -> Sequential:
     """An untrained network: a block of `convolutions` for each of `channels`, then dense layers.
@@ -55,12 +57,13 @@ def build_network(
 
     def nonlinearity(units: int) -> Iterator[Layer]:
         if batch_norm:
-            yield BatchNorm.untrained(units)
+            yield (BatchNorm if learn_scale else UnscaledBatchNorm).untrained(units)
         yield ACTIVATIONS[activation]()
 
     def convolution(before: int, after: int, pooled: bool = False) -> Iterator[Layer]:
         std = gain / math.sqrt(9 * before)  # He et al. (2015)
-        yield Convolution(_initial_weights((3, 3, before, after), std, random))
+        W = _initial_weights((3, 3, before, after), std, random)
+        yield Convolution(_as_identity(W) if identity_start and random else W)
         if pooled:
             yield MaxPool(2)
         yield from nonlinearity(after)
@@ -121,6 +124,15 @@ def _initial_weights(shape: Shape, std: float, random: Random | None) -> Array:
     if random is None:
         return _zeros(shape)
     return (random.random(shape, np.float32) - 0.5) * (math.sqrt(12) * std)
+
+
+def _as_identity(W: Array) -> Array:
+    """Each input passes to an output of its own. Any further outputs start small and random."""
+    inputs, passed = W.shape[2], min(W.shape[2:])
+    W *= 1 / math.sqrt(6)
+    W[..., :passed] = 0
+    W[1, 1, :, :passed] = np.eye(inputs, passed)
+    return W
 
 
 def _zeros(shape: Shape) -> Array:

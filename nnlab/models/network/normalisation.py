@@ -1,6 +1,7 @@
 """Batch normalisation (Ioffe and Szegedy, 2015)."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,7 +19,8 @@ class BatchNorm(Layer, tag="batch_norm"):
     In training μ and σ are the batch's own; prediction uses their running averages.
     """
 
-    biases, statistics = ("gamma", "beta"), ("mean", "variance", "rows_seen")
+    biases: ClassVar[tuple[str, ...]] = "gamma", "beta"
+    statistics: ClassVar[tuple[str, ...]] = "mean", "variance", "rows_seen"
 
     gamma: Array
     beta: Array
@@ -61,3 +63,9 @@ class BatchNorm(Layer, tag="batch_norm"):
         share = rows / self.rows_seen
         self.mean += share * (mu - self.mean)
         self.variance += share * (variance - self.variance)
+
+
+class UnscaledBatchNorm(BatchNorm, tag="unscaled_batch_norm"):
+    """γ stays 1, so that no channel can grow or fade."""
+
+    biases, statistics = ("beta",), ("gamma", *BatchNorm.statistics)

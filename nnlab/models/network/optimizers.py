@@ -135,12 +135,15 @@ class Muon(Optimizer):
     """Nesterov's step for each hidden layer's matrix, made orthogonal (Jordan et al., 2024).
 
     Before a step, the matrix is scaled so that a unit's weights have length 1 on average, which
-    takes the place of weight decay. The last layer and the biases take plain momentum steps.
+    takes the place of weight decay. The last layer and the biases take plain momentum steps,
+    after their gradients are multiplied by their gains.
     """
 
     state = ("m",)
 
     momentum: float = 0.6
+    output_gain: float = 1.0
+    bias_gain: float = 1.0
 
     def step(
         self, parameters: Parameters, state: State, alpha: float, t: int, decay: float
@@ -155,8 +158,11 @@ class Muon(Optimizer):
             W *= math.sqrt(W.shape[1]) / np.linalg.norm(W)
             W -= alpha * step
         biases = [vector[parameters.biases] for vector in vectors]
-        for (p, g, m), own_decay in (last, decay), (biases, 0.0):
-            _momentum(p, g, m, own_decay, 3 * alpha, 0.9, True)
+        for (p, g, m), gain, own_decay in (
+            (last, self.output_gain, decay),
+            (biases, self.bias_gain, 0.0),
+        ):
+            _momentum(p, gain * g, m, own_decay, 3 * alpha, 0.9, True)
 
 
 OPTIMIZERS: dict[str, type[Optimizer]] = {

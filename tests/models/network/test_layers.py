@@ -12,7 +12,7 @@ from nnlab.models.network.embedding import CosineEmbedding, InputScale
 from nnlab.models.network.fusion import fused
 from nnlab.models.network.layers import Dense, Dropout, Flatten, Residual, Sequential
 from nnlab.models.network.losses import LOSSES
-from nnlab.models.network.normalisation import BatchNorm
+from nnlab.models.network.normalisation import BatchNorm, UnscaledBatchNorm
 from nnlab.models.network.parameters import Parameters, learnt
 
 
@@ -61,6 +61,11 @@ LAYERS = {
     "channels last": (ChannelsLast(), (2, 3, 4, 5), lambda F, x: x.movedim(1, -1)),
     "batch norm": (BatchNorm.untrained(5), (7, 5), batch_norm),
     "batch norm of images": (BatchNorm.untrained(19), (3, 5, 6, 19), batch_norm),
+    "unscaled batch norm": (
+        UnscaledBatchNorm.untrained(5),
+        (7, 5),
+        lambda F, x, beta: batch_norm(F, x, None, beta),
+    ),
     "pooling": (MaxPool(2), (2, 5, 6, 19), pool(2)),
     "global pooling": (MaxPool(4), (2, 4, 3, 3), pool(4)),
     "convolution": (convolution(18, 5), (2, 9, 6, 18), conv),
@@ -83,7 +88,7 @@ def forward_and_back(name, layout=np.array):
     layer, shape, _ = LAYERS[name]
     random, layer = np.random.default_rng(0), layer.copy()
     parameters = Parameters(layer, np.float64)
-    parameters.values[:] = random.normal(0.1, 0.5, len(parameters.values))
+    parameters.values[: parameters.biases.stop] = random.normal(0.1, 0.5, parameters.biases.stop)
     x = random.normal(size=shape)
 
     def forward():
@@ -175,6 +180,16 @@ def test_whole_network_agrees_with_finite_differences(loss, activation, channels
     direction = random.normal(size=len(values))
     expected = slope(lambda: losses(network)[0].sum(), values, direction, step=1e-8)
     assert parameters.gradients[: len(values)] @ direction == pytest.approx(expected, rel=1e-4)
+
+
+def test_an_identity_start_passes_on_as_many_channels_as_fit():
+    random = np.random.default_rng(0)
+    network = build_network((3, 8, 8), 2, channels=(5, 2), identity_start=True, random=random)
+    for layer in (layer for layer in network.layers if isinstance(layer, Convolution)):
+        x, passed = random.random((1, 4, 4, layer.W.shape[2]), "f"), min(layer.W.shape[2:])
+        y = layer.forward(x, None)
+        assert_allclose(y[..., :passed], x[..., :passed], atol=1e-5)
+        assert y[..., passed:].all()
 
 
 def test_relu_passes_nan_on_so_that_divergence_shows():

@@ -20,13 +20,16 @@ def test_newton_schulz_is_a_polynomial_of_the_singular_values(seed, rows, column
     assert_allclose(orthogonalised(G), U * s @ Vt, atol=1e-9)
 
 
-def test_ten_steps_agree_with_pytorch():
+@pytest.mark.parametrize(("output_gain", "bias_gain"), [(1, 1), (0.2, 4)])
+def test_ten_steps_agree_with_pytorch(output_gain, bias_gain):
     torch = pytest.importorskip("torch")
     random = np.random.default_rng(0)
     x, y = random.normal(size=(60, 7)), np.arange(60) % 3
     start = build_network((7,), 3, [5], random=random, activation="tanh")
     options = {"epochs": 10, "batch_size": 60, "dtype": np.float64}
-    model, _ = fit_network(start, x, y, optimizer=Muon(0.05), **options)
+    model, _ = fit_network(
+        start, x, y, optimizer=Muon(0.05, 0.6, output_gain, bias_gain), **options
+    )
 
     def arrays(layers):
         return [array for layer in layers if layer.weights for array in (layer.W, layer.b)]
@@ -35,7 +38,8 @@ def test_ten_steps_agree_with_pytorch():
     w1, b1, w2, b2 = tensors
     optimizers = [
         torch.optim.Muon([w1], 0.05 / (7 / 5) ** 0.5, weight_decay=0, momentum=0.6, ns_steps=3),
-        torch.optim.SGD([b1, w2, b2], 0.015, momentum=0.9, nesterov=True),
+        torch.optim.SGD([w2], 0.015 * output_gain, momentum=0.9, nesterov=True),
+        torch.optim.SGD([b1, b2], 0.015 * bias_gain, momentum=0.9, nesterov=True),
     ]
     for _ in range(10):
         z = (torch.tensor(x) @ w1 + b1).tanh() @ w2 + b2
