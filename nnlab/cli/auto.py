@@ -82,4 +82,4 @@ def _telling_how_to_set() -> Iterator[None]:
         key = re.search(rf"\bdata\.({'|'.join(Data.model_fields)})\b", str(error))
         if not key or "--set" in str(error):
             raise
-        raise InputError(f"{error}\nWith auto, give it as: --set {key[0]}=VALUE") from None
+        raise InputError(f"{error}\nWith auto, give a setting as --set KEY=VALUE.") from None

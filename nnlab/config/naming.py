@@ -8,7 +8,7 @@ TELLING = ("kernel", "column_weights", "C", "ridge", "channels", "hidden", "embe
 
 
 def described(recipe: Config | Member) -> str:
-    """Such as "svm (kernel rbf, C 10) on patches"."""
+    """Such as "svm (rbf, C 10) on patches"."""
     model, settings = recipe.model, []
     for key in TELLING:
         value = None if key in model.unused() else getattr(model, key, None)

@@ -101,7 +101,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.x)
 
-    def take(self, index: Array) -> Self:
+    def take(self, index: Array | slice) -> Self:
         by_row = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
         return replace(self, **{name: part[index] for name, part in by_row.items()})  # type: ignore[arg-type]
 

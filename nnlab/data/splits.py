@@ -50,8 +50,8 @@ def validation_splits(
     counts = np.bincount(strata)
     if rare := [label for label, n in zip(layout.classes, counts, strict=False) if n < folds]:
         log.warning(
-            f"Class {listing(rare)} has fewer training rows than the {folds} folds, "
-            "so only some folds score it. A class of one row is trained on and never scored."
+            f"Some classes ({listing(rare)}) have fewer training rows than the {folds} folds, "
+            "so only some folds score them. A class of one row is trained on and never scored."
         )
     return splits
 

@@ -11,7 +11,6 @@ from nnlab.compute.threads import using_threads
 from nnlab.config.naming import described
 from nnlab.config.recipe import Blend
 from nnlab.config.schema import Config
-from nnlab.core.answers import Answers
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset, Layout
 from nnlab.core.progress import Progress
@@ -51,9 +50,12 @@ def record_of(
     dataset: Dataset,
     training: TrainingSet,
     kept: Sequence[Kept],
-    validation: Answers | None = None,
+    validation: Array | None = None,
 ) -> RunRecord:
-    """`kept` goes with the config's members. `validation` is scored in place of its own answers."""
+    """`kept` goes with the config's members.
+
+    `validation` has held-out probabilities or values, to be scored in place of its own.
+    """
     pool, first = training.pool(), kept[0]
     predictor, held_out, extra = first.predictors[0], first.held_out, {}
     facts, history = first.facts, list(first.history)
@@ -63,20 +65,26 @@ def record_of(
         held_out = predictor.model.answers(sum(weight * each.expected() for weight, each in parts))  # type: ignore[arg-type]
         facts, history, extra = {"members": len(kept)}, [], _listing(config, training, kept)
     rule = pool.rule(held_out, threshold_of(config, training.layout), config.log_target)
-    predictor = replace(predictor, rule=rule)
+    predictor, validated = replace(predictor, rule=rule), pool.scored(held_out, rule)
+    if validation is not None and pool.classes:
+        labels = rule.labels(validation.argmax(axis=1), validation)
+        validated = replace(validated, y=labels, probabilities=validation)
+    elif validation is not None:
+        validated = replace(validated, y=validation)
     with using_threads():
         record = tested(
             config,
             dataset,
             predictor,
             train=lambda: predictor.scored(training.rows.take(train_sample(training))),
-            validation=Validated(pool, pool.scored(validation or held_out, rule)),
+            validation=Validated(pool, validated),
             facts=facts,
             history=history,
             notes=list(dict.fromkeys(note for each in kept for note in each.notes)),
             refitted=first.refitted is not None,
         )
-    return replace(record, extra=record.extra | extra)
+    earlier = list(first.validation_history) if history else []
+    return replace(record, extra=record.extra | extra, validation_history=earlier)
 
 
 def train_sample(training: TrainingSet) -> Array:

@@ -20,7 +20,7 @@ from nnlab.core.saved import Saved, to_arrays
 from nnlab.core.shell import quoted
 from nnlab.models.network.training import Checkpoint
 from nnlab.storage.archives import write_arrays
-from nnlab.storage.folder import PLAN_FILE
+from nnlab.storage.folder import begun_by
 from nnlab.storage.model_file import read_model
 
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -87,9 +87,9 @@ def keeping_checkpoints(
 
 def unfinished_run(folder: Path) -> tuple[Config, Unfinished]:
     """The config of a run that was stopped, and all that it had saved."""
-    if (folder / PLAN_FILE).exists():
+    if (command := begun_by(folder)) != "train":
         raise InputError(
-            f"{folder} is a sweep. Finish it with: nnlab sweep --resume {quoted(folder)}"
+            f"{folder} is a sweep. Finish it with: nnlab {command} --resume {quoted(folder)}"
         )
     saved = _read(folder / CHECKPOINT_FILE)
     if saved is None:

@@ -26,6 +26,10 @@ def footprint(
         raise InputError("pretrained embeds each image once, so it takes no augment: remove one")
     if config.augment.cutmix and not config.model.epoch_count():
         raise InputError("augment.cutmix needs a model that trains in epochs: remove it")
+    if config.log_target and layout.classes:
+        raise InputError("log_target is for regression, but these are classes: remove it")
+    if config.log_target and (least := rows.y.min()) < 0:
+        raise InputError(f"log_target needs targets of 0 or more, not {least:g}: remove it")
     count, stages = len(rows), shapes(layout, config)
     copies = 0 if config.model.epoch_count() else copy_count(config.augment)
     as_bytes = rows.x.itemsize == 1 and not config.features and not copies

@@ -23,21 +23,23 @@ def column_importance(
 
     Each predictor comes with rows that it did not train on. As many are used as `seconds` allow.
     """
-    end, random = time.monotonic() + seconds, np.random.default_rng(0)
+    end, random = time.perf_counter() + seconds, np.random.default_rng(0)
     losses, rises = [], []
     for predictor, rows in [] if layout.image else splits:
         order = random.permutation(len(rows))[:MOST_ROWS]
         done, count = 0, LEAST_ROWS
         _losses(predictor, rows.take(order[:1]))  # the first call may compile
-        began = time.monotonic()
+        began = time.perf_counter()
         _losses(predictor, rows.take(np.resize(order, 10 * LEAST_ROWS)))
-        row_seconds = (time.monotonic() - began) / (10 * LEAST_ROWS) * (layout.width + 1)
-        while done < len(order) and (affordable := (end - time.monotonic()) / row_seconds) >= count:
-            began, some = time.monotonic(), rows.take(order[done:][: int(affordable)])
+        row_seconds = (time.perf_counter() - began) / (10 * LEAST_ROWS) * (layout.width + 1)
+        while (
+            done < len(order) and (affordable := (end - time.perf_counter()) / row_seconds) >= count
+        ):
+            began, some = time.perf_counter(), rows.take(order[done:][: int(affordable)])
             others = rows.x[random.integers(len(rows), size=len(some))]
             losses.append(_losses(predictor, some))
             rises.append(_shuffled_losses(predictor, some, others) - losses[-1])
-            done, row_seconds = done + len(some), (time.monotonic() - began + 1e-6) / len(some)
+            done, row_seconds = done + len(some), (time.perf_counter() - began + 1e-6) / len(some)
     if not losses:
         return []
     shares = np.hstack(rises) / (np.concatenate(losses).mean() or 1)

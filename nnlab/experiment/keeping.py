@@ -32,6 +32,7 @@ class Kept(Saved, tag="kept"):
     notes: Sequence[str]
     stop_after: int | None  # the epoch at which time ran out, if it did
     epoch_seconds: float | None
+    validation_history: Sequence[dict[str, float]]  # on the last split, if it was then refitted
 
     @property
     def held_out(self) -> Answers:
@@ -85,6 +86,7 @@ def validate_and_keep(
         fit.notes,
         clock.stop_after,
         clock.epoch_seconds,
+        fits[best].history if refits else (),
     )
     seconds = (time.perf_counter() - began) / len(configs)
     return [

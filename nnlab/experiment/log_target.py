@@ -8,7 +8,6 @@ import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Split
-from nnlab.core.errors import InputError
 from nnlab.core.saved import Saved
 from nnlab.experiment.learners.base import Fit, Learner, Problem, Session
 from nnlab.models.base import Model
@@ -36,10 +35,6 @@ class Exponentiated(Model, tag="exponentiated"):
 
 class LogTargetLearner:
     def __init__(self, learner: Callable[[Problem], Learner], problem: Problem) -> None:
-        if problem.classes:
-            raise InputError("log_target is for regression, but these are classes: remove it")
-        if (least := problem.y.min()) < 0:
-            raise InputError(f"log_target needs targets of 0 or more, not {least:g}: remove it")
         self.shift = (problem.y.min(axis=0) == 0).astype(float)
         self.learner = learner(replace(problem, y=np.log(problem.y + self.shift)))
 

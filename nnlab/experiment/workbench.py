@@ -94,7 +94,9 @@ class Workbench:
         self._prepared: dict[int, Prepared] = {}  # by split number
 
     def memory_needed(self, config: Config) -> int:
-        rows, _ = sampled(config, self.training.rows, self.training.splits[0])
+        rows = self.training.rows
+        if config.max_rows:  # only their number counts
+            rows = rows.take(slice(config.max_rows + len(self.training.splits[0].held_out)))
         try:
             return sum(
                 footprint(config, self.training.layout, rows, self.training.held_out).values()

@@ -19,6 +19,7 @@ Report = dict[str, Any]  # the content of report.json
 
 FORMAT = 2  # of report.json and model.npz; raise it when an older nnlab would misread them
 PLAN_FILE = "sweep.json"  # only a sweep's folder has it
+MEMBERS_FOLDER = "members"  # the trials' models, while `auto` is under way
 HISTORY_FILE = "history.csv"
 VALIDATION_HISTORY_FILE = "validation-history.csv"  # of a run that was then refitted
 REPORT_KEYS = {"task", "finished", "data", "config", "train", "validation", "test", "seconds"}
@@ -88,16 +89,22 @@ def damaged(path: Path) -> InputError:
     )
 
 
+def begun_by(folder: Path) -> str:
+    """The command that an unfinished run is resumed with."""
+    if (folder / MEMBERS_FOLDER).exists():
+        return "auto"
+    return "sweep" if (folder / PLAN_FILE).exists() else "train"
+
+
 def read_report(folder: Path) -> Report:
     path = folder / "report.json"
     try:
         report: Report = json.loads(path.read_bytes())
         check_format(report["format"], path)
     except FileNotFoundError:
-        command = "sweep" if (folder / PLAN_FILE).exists() else "train"
         raise InputError(
             f"{folder} is not a finished run: it has no report.json. "
-            f"If it was stopped, finish it: nnlab {command} --resume {quoted(folder)}"
+            f"If it was stopped, finish it: nnlab {begun_by(folder)} --resume {quoted(folder)}"
         ) from None
     except (ValueError, KeyError, TypeError) as error:
         raise damaged(path) from error

@@ -87,7 +87,10 @@ class _Sweep:
         began = time.perf_counter()
         self.dataset = load_dataset(plan.shared.data, plan.shared.seed, progress)
         plan.suit(self.dataset)
-        self.training = training_set(self.dataset, plan.shared)  # all that a trial can see
+        try:
+            self.training = training_set(self.dataset, plan.shared)  # all that a trial can see
+        except InputError as error:
+            raise InputError(f"{error} Only `nnlab train` can go without validation.") from None
         self.judge = Judge(plan, self.training)
         self.loading = time.perf_counter() - began
         self.memory = memory_budget(plan.shared.memory)

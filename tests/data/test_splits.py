@@ -42,7 +42,7 @@ def test_the_seed_decides():
 def test_a_rare_class_is_in_every_training_fold(caplog):
     y, splits = split([20, 2, 1], folds=5)
     assert all(set(y[train]) == {0, 1, 2} for train, _ in splits)
-    assert "Class 1, 2 has fewer training rows than the 5 folds" in caplog.text
+    assert "classes (1, 2) have fewer training rows than the 5 folds" in caplog.text
 
 
 @pytest.mark.parametrize("keys", [{"folds": 5}, {"holdout": 0.2}])

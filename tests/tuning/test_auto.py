@@ -114,6 +114,8 @@ def test_one_family_and_a_single_model(family, auto, lab, tmp_path):
     assert run.report["refitted"] and run.report["sweep"]["metric"] == "accuracy"
     assert run.report["auto"]["best_single"]["validation"] == pytest.approx(trials[0]["validation"])
     again = nnlab.train(run.path / "config.yaml", tmp_path)
+    losses = [each.report["validation"]["log_loss"] for each in (run, again)]
+    assert losses[0] == pytest.approx(losses[1], rel=0.15)
     assert_array_equal(again.outputs(lab.arrays["x_test"]), run.outputs(lab.arrays["x_test"]))
 
 
@@ -121,6 +123,22 @@ def test_a_users_setting_holds_in_every_trial(auto, lab):
     run = auto(lab.data, {"model.type": "svm", "model.kernel": "linear", "model.C": 2})
     assert all("svm (linear" in t["values"]["member"] for t in run.report["sweep"]["trials"])
     assert all("C 2" in t["values"]["member"] for t in run.report["sweep"]["trials"])
+
+
+def test_a_single_models_validation_is_its_own(auto, lab, caplog):
+    settings = {"model.type": "logistic", "model.ridge": 1, "validation.repeats": 2}
+    report = auto(lab.data, settings | {"sweep.members": 1}).report
+    assert report["validation"]["log_loss"] == pytest.approx(
+        report["sweep"]["trials"][0]["validation"]
+    )
+    assert "model.hidden has no effect" in caplog.text
+
+
+def test_labels_given_beside_the_inputs_get_the_right_call():
+    x, y = np.eye(9), np.arange(9) % 2
+    for arguments in [(x, y), ((x, y),), (x, None, y)]:
+        with pytest.raises(nnlab.InputError, match='"x": X, "y": y'):
+            nnlab.auto(*arguments)
 
 
 def test_rows_in_time_order_are_all_learnt_from(auto):
@@ -196,6 +214,9 @@ def test_pictures(auto, digits):
         (["iris", "--set", "model.type=cnn"], "auto has no cnn"),
         (["iris", "--set", "model.C=-1"], "model.C is -1"),
         (["iris", "--set", "validation=none"], "chooses by validation"),
+        (["iris", "--set", "log_target=true"], "for regression"),
+        (["iris", "--set", "augment.flip=true"], "needs images"),
+        (["mine.yaml"], "is a config"),
         (["iris", "--resume", "latest"], "takes no DATA"),
         ([], "Give DATA"),
     ],
@@ -229,6 +250,20 @@ def test_a_trial_is_made_smaller_until_it_fits_the_time(family):
     assert least < costs.seconds(template, smaller).total <= allowed
     assert bench.memory_needed(template.config(smaller)) <= 2**30
     assert costs.within(least / 2, template, {}) is None
+
+
+def test_sizes_that_the_user_gave_are_not_shrunk():
+    model = {"type": "kernel_ridge", "centers": 300, "weight_rows": 200}
+    draft = load_draft(
+        {
+            "data": {"x": np.random.default_rng(0).random((999, 4)), "y": np.arange(999) % 2},
+            "model": model,
+        }
+    )
+    config = draft.check()[0]
+    bench = Workbench(training_set(load_dataset(config.data, 0), config), 2**30)
+    template = portfolio("large-tables", draft, "classification")[0]
+    assert Costs(bench, 1, 100).smallest(template, {}).keys() == {"max_rows"}
 
 
 def selector(truth, metric="rmse", most=10):

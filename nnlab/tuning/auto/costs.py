@@ -160,15 +160,17 @@ class Costs:
         )
         changes: Changes = {}
         share, model = effort, config.model
+        may_set_centers = not (self.training.layout.image or template.is_fixed("model.centers"))
         if effort == 1:
             return changes
         if (epochs := model.epoch_count()) and not template.is_fixed("model.epochs"):
             changes["model.epochs"] = max(round(epochs * effort), min(epochs, LEAST_EPOCHS))
             share = epochs * effort / LEAST_EPOCHS
-        elif isinstance(model, KernelRidge) and not self.training.layout.image:
+        elif isinstance(model, KernelRidge) and may_set_centers:
             most = rows // 3 if model.centers == "all" else model.centers
             changes["model.centers"] = centers = max(round(most * effort), LEAST_ROWS // 2)
-            changes["model.weight_rows"] = min(model.weight_rows, 4 * centers)
+            if not template.is_fixed("model.weight_rows"):
+                changes["model.weight_rows"] = min(model.weight_rows, 4 * centers)
             share = ROWS_A_CENTER * centers / rows
         if (fewer := max(round(share * rows), LEAST_ROWS)) < rows:
             changes["max_rows"] = fewer

@@ -27,18 +27,18 @@ def embed(
     progress: Progress,
 ) -> Embedded:
     """`later_rows` must fit in the time too. It gives up at once if too few rows would."""
-    end, layout, split = time.monotonic() + seconds, training.layout, training.splits[0]
+    end, layout, split = time.perf_counter() + seconds, training.layout, training.splits[0]
     assert layout.image
     step, order = Pretrained.of(settings, layout), sampling_order(training.rows, split.train, seed)
     order, rates, done = np.append(split.held_out, order), [0.0], 0
     while done < len(order):
-        began, batch = time.monotonic(), order[done : done + 2 * BATCH]
+        began, batch = time.perf_counter(), order[done : done + 2 * BATCH]
         step(np.nan_to_num(training.rows.x[batch]).reshape(-1, *layout.image))
-        rates.append((time.monotonic() - began) / len(batch))
+        rates.append((time.perf_counter() - began) / len(batch))
         done += len(batch)
         progress("Embedding images", done, len(order))
         rate = float(np.median(rates[-9:])) if len(rates) > 4 else 0.0  # one batch loads the model
         wanted = max(len(split.held_out) + LEAST_ROWS - done, len(batch))
-        if time.monotonic() + rate * (later_rows + wanted) > end:
+        if time.perf_counter() + rate * (later_rows + wanted) > end:
             break
     return Embedded(max(done - len(split.held_out), 0), rate)

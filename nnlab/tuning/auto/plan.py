@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from nnlab.config.loading import Draft, Overrides, load_draft
 from nnlab.config.schema import Config
 from nnlab.core.dataset import Dataset
+from nnlab.core.errors import InputError
 from nnlab.tuning.auto.portfolio import kind_of
 from nnlab.tuning.plan import BasePlan
 
@@ -31,8 +33,9 @@ class AutoPlan(BasePlan):
         return ["member"]
 
     def suit(self, dataset: Dataset) -> None:
-        if "validation" not in self.given.tree:
-            self.given = self.given.set("validation", _validation(dataset))
+        own = self.given.tree.get("validation", {})
+        if own.keys() <= {"repeats"}:
+            self.given = self.given.set("validation", _validation(dataset) | own)
         validation = self._shared().validation
         if self.most_members == 1 and validation and (validation.folds or validation.repeats > 1):
             self.given = self.given.set("refit", True)  # or it would be a mean of several
@@ -48,6 +51,12 @@ def auto_plan(
     data: Any, target: Any, sweep: Mapping[str, Any], overrides: Overrides, began: float
 ) -> AutoPlan:
     """From the arguments of `nnlab auto`, which began at that reading of `time.monotonic`."""
+    if isinstance(data, tuple) or np.ndim(sweep["time"]) or hasattr(target, "shape"):
+        raise InputError('Give inputs and labels together, as in nnlab.auto({"x": X, "y": y}).')
+    if isinstance(data, str | Path) and Path(data).suffix.lower() in (".yaml", ".yml"):
+        raise InputError(
+            f"{data} is a config, and auto takes data. `nnlab train` or `nnlab sweep` runs it."
+        )
     section = dict(data) if isinstance(data, Mapping) else {"path": data}
     tree = {
         "data": section | ({} if target is None else {"target": target}),

@@ -105,7 +105,7 @@ def portfolio(kind: str, given: Draft, task: str) -> list[Template]:
             templates.append(_template(path.stem, tree, given))
     if not templates:
         raise InputError(
-            f"{given.origin}: auto has no {wanted} for {task} of {kind.replace('-', ' ')}. "
+            f"auto has no {wanted} for {task} of {kind.replace('-', ' ')}. "
             f"Set model.type to one of {', '.join(sorted(families))}, or leave it out."
         )
     return templates

@@ -10,16 +10,17 @@ from typing import Any
 from nnlab.compute.threads import using_threads
 from nnlab.config.dumping import to_yaml
 from nnlab.config.features import Pretrained
+from nnlab.config.loading import warn_of_idle_keys
 from nnlab.config.recipe import Blend, Recipe
 from nnlab.config.schema import Config
 from nnlab.core.dataset import Dataset
 from nnlab.core.deadline import OutOfTimeError
 from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress
-from nnlab.experiment.blend import Blend as BlendModel
 from nnlab.experiment.blending import importance_of, record_of, train_sample
+from nnlab.experiment.footprint import footprint
 from nnlab.experiment.record import RunRecord
-from nnlab.experiment.workbench import Workbench
+from nnlab.experiment.workbench import TrainingSet, Workbench
 from nnlab.experiment.writing import write_run
 from nnlab.storage.folder import write_atomically
 from nnlab.tuning.auto.costs import LEAST_ROWS, Costs
@@ -38,8 +39,8 @@ log = logging.getLogger("nnlab")
 
 BEST_SINGLE_FILE = "best-single.yaml"
 VALIDATION_NOTE = (
-    "The validation column scores each row by a choice that was made without it. The scores that "
-    "the choice was made by include the winners' luck, and so are better."
+    "Validation scores each row by members and weights that were chosen without it. It may still "
+    "be a little too good, as all rows had a say in which settings were tried."
 )
 FOR_IMPORTANCE = 0.04  # of the budget
 WRITING_SECONDS = 0.3  # for the run's folder, and...
@@ -72,6 +73,7 @@ class AutoRun:
                 "give the shape, as in --set 'data.image=[1, 28, 28]'."
             )
         self.templates = self._portfolio("pretrained" if self.outside else kind_of(dataset))
+        _check(self.templates, self.training)
 
     def finish(self, journal: Journal, executor: AbstractContextManager[Executor]) -> None:
         plan, folder, journal.began = self.plan, journal.path.parent, self.plan.began
@@ -162,8 +164,7 @@ class AutoRun:
             [c.kept for c in blend],
             search.journal.elapsed,
         )
-        outputs = search.selector.validated([each.output for each in search.candidates])
-        validation = BlendModel(len(self.training.layout.classes), (), ()).answers(outputs)
+        validation = search.selector.validated([each.output for each in search.candidates])
         record = record_of(config, self.dataset, self.training, kept, validation)
         spare = self.plan.budget - search.journal.elapsed - WRITING_SECONDS
         seconds = min(max(spare, self.for_importance / 2), 2 * self.for_importance)
@@ -193,6 +194,21 @@ class AutoRun:
             notes=[*record.notes, *self.notes, VALIDATION_NOTE],
             extra=record.extra | extra,
         )
+
+
+def _check(templates: list[Template], training: TrainingSet) -> None:
+    """Tell of the user's settings that no member has, and refuse those that none can work with."""
+    idle = [template.draft.check()[1] for template in templates]
+    given = [key for key in idle[0] if templates[0].is_fixed(key)]
+    warn_of_idle_keys({key: idle[0][key] for key in given if all(key in each for each in idle)})
+    for template in reversed(templates):
+        try:
+            footprint(template.config({}), training.layout, training.rows)
+        except InputError:
+            if template is templates[0]:
+                raise
+        else:
+            return
 
 
 def _embedding(config: Config) -> Pretrained | None:

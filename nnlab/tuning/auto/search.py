@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,7 @@ from nnlab.scores.registry import METRICS
 from nnlab.scores.rule import Rule
 from nnlab.scores.scored import Scored
 from nnlab.storage.archives import write_arrays
+from nnlab.storage.folder import MEMBERS_FOLDER
 from nnlab.storage.model_file import read_model
 from nnlab.tuning.auto.costs import Costs
 from nnlab.tuning.auto.plan import AutoPlan
@@ -34,7 +35,7 @@ from nnlab.tuning.journal import Journal
 from nnlab.tuning.judging import Judge
 from nnlab.tuning.search import Search
 
-MODELS_FOLDER = "members"
+TOO_SLOW = "It could not predict the test rows in the time that was left."
 IN_MEMORY = 8  # candidates beside the blend's own; the others' models are read back if needed
 GRACE = 0.03  # the share of the budget by which the end may be late for a better result
 
@@ -75,7 +76,7 @@ class AutoSearch(Search):
         rule = Rule(pool.baseline, None, threshold_of(judge.settled(plan.shared), judge.layout))
         like = Scored(pool.truth, pool.truth, None, rule.rare, pool.groups)
         self.selector = Selector(like, judge.metric, rule, plan.most_members)
-        self.folder = journal.path.with_name(MODELS_FOLDER)
+        self.folder = journal.path.with_name(MEMBERS_FOLDER)
         self.trials: list[AutoTrial] = []
         self.seen: set[str] = set()
         self.candidates: list[Candidate] = []
@@ -175,6 +176,9 @@ class AutoSearch(Search):
                 self.blend = blend  # leaving them out would save next to nothing
             else:
                 self.candidates.remove(slowest)
+                slowest.path.unlink()
+                entry = replace(self.results[slowest.trial].entry, score=None, error=TOO_SLOW)
+                self.results[slowest.trial] = replace(self.results[slowest.trial], entry=entry)
 
     def _note_blend(self, output: Array) -> None:
         ranked = sorted(self.candidates, key=lambda each: each.loss)

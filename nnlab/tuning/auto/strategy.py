@@ -30,6 +30,7 @@ class Strategy:
         self.random = random.Random(f"{search.plan.shared.seed} {len(search.trials)}")
         self.probed: set[object] = set()  # families or, for images, templates
         self.cores = cores
+        self.probe_seconds = min(PROBE * search.plan.budget, MOST_PROBE_SECONDS)
         self.at_once = 1.0  # how many seconds of jobs the executor gets through in a second
         self.jobs_a_wave = max(6, 2 * cores)
 
@@ -46,7 +47,7 @@ class Strategy:
             if idle >= PATIENCE:
                 return "no gain"
             if not (jobs := list(self._neighbour_wave())):
-                return "no gain" if search.left > search.plan.budget / 2 else "time"
+                return "no gain" if search.left > WAVE * search.plan.budget else "time"
             self._run(jobs)
             idle += len(jobs)
             if (loss := self._loss()) < least - LEAST_GAIN * abs(least):
@@ -65,7 +66,9 @@ class Strategy:
                 return
             changes = self.costs.within(share, template, template.start)
             kind = template if self.costs.training.layout.image else model.type
-            if changes != template.start and kind not in self.probed:
+            # The first job has no deadline, so it must be a brief one.
+            first = not search.candidates and self._is_long(template)
+            if (changes != template.start or first) and kind not in self.probed:
                 if not planned:
                     self.probed.add(kind)
                     yield from self._probe(template)
@@ -88,11 +91,15 @@ class Strategy:
                 return template
         return alternatives[-1]
 
+    def _is_long(self, template: Template) -> bool:
+        return self.costs.seconds(template, template.start).total > 3 * self.probe_seconds
+
     def _probe(self, template: Template) -> Iterator[Job]:
         search, smallest = self.search, self.costs.smallest(template, template.start)
         least = self.costs.seconds(template, smallest)
-        seconds = min(PROBE * search.plan.budget, MOST_PROBE_SECONDS)
-        if least.preparing + least.fitting < 3 * seconds:  # or it costs more than a poor guess
+        seconds = self.probe_seconds
+        # A probe that cannot be brief would cost more than a poor guess does.
+        if least.preparing + least.fitting < 3 * seconds or not search.candidates:
             changes = self.costs.within(least.total + seconds, template, template.start) or smallest
             yield from filter(None, [search.new_job(template, changes, probe=True)])
 
