@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlab.compute.rows import map_rows
-from nnlab.compute.unfold import unfold
+from nnlab.compute.jit import compiled
+from nnlab.compute.rows import thread_pieces
+from nnlab.compute.threads import parallel
 from nnlab.config import features
 from nnlab.core.arrays import Array
 from nnlab.features.step import Step
@@ -31,12 +32,43 @@ class Whiten(Step, tag="whiten"):
         return cls(filters.astype("f", "C"), (-mean @ filters).astype("f"))
 
     def __call__(self, x: Array) -> Array:
-        return map_rows(self._filter, x, 8)
+        x = np.ascontiguousarray(x, np.result_type(x, np.float32))
+        out, filters = np.empty_like(x), self.filters.reshape(SIZE, SIZE, x.shape[1], -1)
+        parallel(lambda part: _filter(x[part], filters, self.bias, out[part]), thread_pieces(x))
+        return out
 
-    def _filter(self, x: Array) -> Array:
-        patches = unfold(_padded(x), SIZE)
-        pixels: Array = patches.reshape(-1, len(self.filters)) @ self.filters + self.bias
-        return np.moveaxis(pixels.reshape(*patches.shape[:3], len(self.bias)), -1, 1)
+
+@compiled
+def _filter(x: Array, filters: Array, bias: Array, out: Array) -> None:
+    """A padded channel is one long line, so that each row of a filter is one vectorised pass."""
+    n, channels, height, width = x.shape
+    margin, stride = SIZE // 2, width + SIZE - 1
+    padded = np.zeros((channels, (height + SIZE) * stride), x.dtype)
+    sums = np.empty(height * stride, x.dtype)
+    for image in range(n):
+        for c in range(channels):
+            for i in range(height + SIZE - 1):
+                line, room = (
+                    x[image, c, min(max(i - margin, 0), height - 1)],
+                    padded[c, i * stride :],
+                )
+                for j in range(width):
+                    room[j + margin] = line[j]
+                for j in range(margin):
+                    room[j], room[margin + width + j] = line[0], line[width - 1]
+        for after in range(channels):
+            sums[:] = bias[after]
+            for c in range(channels):
+                for down in range(SIZE):
+                    line, taps = padded[c, down * stride :], filters[down, :, c, after]
+                    t0, t1, t2, t3, t4 = taps[0], taps[1], taps[2], taps[3], taps[4]
+                    for p in range(len(sums)):
+                        left = t0 * line[p] + t1 * line[p + 1] + t2 * line[p + 2]
+                        sums[p] += left + t3 * line[p + 3] + t4 * line[p + 4]
+            for i in range(height):
+                line = sums[i * stride :]
+                for j in range(width):
+                    out[image, after, i, j] = line[j]
 
 
 def sample_patches(
