@@ -101,7 +101,8 @@ class CostPath:
             progress(next(finished), total)
 
         progress(0, total)
-        left = self._solve_small_pairs(matrix) if self.classes >= MANY_CLASSES else range(total)
+        small = sum(len(rows) <= SMALL_CLASS for rows in self.members)
+        left = self._solve_small_pairs(matrix) if small >= MANY_CLASSES else range(total)
         finished = itertools.count(total - len(left) + 1)
         parallel(solve, left)
         constant = _constant_value(matrix, self.train)

@@ -12,7 +12,7 @@ from nnlab.models.svm.dual import free_gains
 from nnlab.models.svm.matrices import KernelMatrix
 from nnlab.models.svm.smo import smo, survey
 
-MANY_CLASSES = 40  # with fewer, the time saved would not repay compiling
+MANY_CLASSES = 5  # that are small; with fewer, the time saved would not repay compiling
 SMALL_CLASS = 64  # rows
 LANES = padded_length(1)
 
