@@ -2,11 +2,14 @@
 augment: {shift: 2, rotate: 12, zoom: 0.12, elastic: 1}
 model:
   type: cnn
-  optimizer: {type: muon, learning_rate: 0.07}
+  channels: [16, 48, 96]
+  identity_start: true
+  learn_scale: false
+  optimizer: {type: muon, learning_rate: 0.07, output_gain: 0.2, bias_gain: 4}
   schedule: linear
   batch_size: 64
   epochs: 100
 sweep:
   space:
-    model.channels: [[32, 64, 128], [48, 96, 192]]
+    model.channels: [[16, 48, 96], [32, 64, 128]]
     model.optimizer.learning_rate: [0.04, 0.07, 0.1]

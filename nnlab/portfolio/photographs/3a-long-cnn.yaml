@@ -5,9 +5,11 @@ model:
   type: cnn
   convolutions: 3
   residual: true
-  optimizer: {type: muon, learning_rate: 0.04}
+  identity_start: true
+  learn_scale: false
+  optimizer: {type: muon, learning_rate: 0.05, output_gain: 0.2, bias_gain: 4}
   schedule: linear
-  batch_size: 64
+  batch_size: 128
   epochs: 900
 sweep:
   space:

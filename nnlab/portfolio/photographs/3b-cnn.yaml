@@ -3,9 +3,11 @@ features: [whiten]
 augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, average: true}
 model:
   type: cnn
-  optimizer: {type: muon, learning_rate: 0.07}
+  identity_start: true
+  learn_scale: false
+  optimizer: {type: muon, learning_rate: 0.1, output_gain: 0.2, bias_gain: 4}
   schedule: linear
-  batch_size: 64
+  batch_size: 128
   epochs: 240
 sweep:
   space:

@@ -3,7 +3,9 @@ features: [whiten]
 augment: {shift: 2, flip: true, average: true}
 model:
   type: cnn
-  optimizer: {type: muon, learning_rate: 0.07}
+  identity_start: true
+  learn_scale: false
+  optimizer: {type: muon, learning_rate: 0.07, output_gain: 0.2, bias_gain: 4}
   schedule: linear
   batch_size: 64
   epochs: 40
