@@ -21,6 +21,7 @@ TARGETS = {
     "cifar10-cnn-quick": (81.5, 75),
     "cifar10-cnn": (85, 600),
     "cifar10-svm": (75, 120),
+    "cifar10-kernel_ridge": (75, 120),
     "cifar10-pretrained": (95.5, 180),
     "mnist-cnn": (99.4, 300),
 }
