@@ -1,11 +1,9 @@
 # Distorted afresh for each batch, but never mirrored, which would change a digit or a letter.
-augment: {shift: 2, rotate: 12, zoom: 0.12, elastic: 1}
+augment: {shift: 2, rotate: 12, zoom: 0.12, elastic: 1, average: true}
 model:
   type: cnn
   channels: [16, 48, 96]
-  identity_start: true
-  learn_scale: false
-  optimizer: {type: muon, learning_rate: 0.07, output_gain: 0.2, bias_gain: 4}
+  optimizer: {type: muon, learning_rate: 0.07}
   schedule: linear
   batch_size: 64
   epochs: 100
