@@ -8,9 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 import nnlab
 
@@ -22,10 +20,11 @@ def examples(language):
 
 
 def test_the_jupyter_examples(tmp_path):
+    nbformat, nbclient = pytest.importorskip("nbformat"), pytest.importorskip("nbclient")
     notebook = nbformat.v4.new_notebook(
         cells=list(map(nbformat.v4.new_code_cell, examples("python")))
     )
-    client = NotebookClient(notebook, kernel_name="python3")
+    client = nbclient.NotebookClient(notebook, kernel_name="python3")
     updates, process = [], client.process_message
 
     def noting(message, *rest):
