@@ -1,7 +1,16 @@
-# A wider CNN on whitened images that are shifted, mirrored and partly hidden.
+# The quick CNN for longer, with what is meant for long training: residual blocks and CutMix.
 # It needs: nnlab data get cifar10-small
 data: cifar10-small
 features: [whiten]
-augment: {shift: 3, flip: true, cutout: 8, average: true}
+augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, cutmix: 0.5, average: true}
 refit: true
-model: {type: cnn, channels: [48, 96, 192], epochs: 60, weight_decay: 0.01}
+model:
+  type: cnn
+  convolutions: 3
+  residual: true
+  identity_start: true
+  learn_scale: false
+  optimizer: {type: muon, learning_rate: 0.05, output_gain: 0.2, bias_gain: 4}
+  schedule: linear
+  batch_size: 128
+  epochs: 200

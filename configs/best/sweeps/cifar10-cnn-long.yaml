@@ -1,4 +1,4 @@
-# At about equal cost: the default CNN for longer, or a wider one. Chose ../cifar10-cnn.yaml.
+# With momentum, at about equal cost: the default CNN for longer, or a wider one.
 data: {path: cifar10-small, test: none}
 augment: {shift: 3, flip: true, cutout: 8, average: true}
 model: {type: cnn}

@@ -1,4 +1,4 @@
-# Chose ../cifar10-cnn.yaml, which trains for longer.
+# With momentum: chose whitening for ../cifar10-cnn.yaml, and the default weight decay.
 data: {path: cifar10-small, test: none}
 augment: {shift: 3, flip: true, average: true}
 features: []

@@ -1,4 +1,4 @@
-# Chose ../mnist-cnn.yaml, which trains for longer.
+# With momentum: chose the distortions of ../mnist-cnn.yaml.
 data: {path: mnist.small, test: none}
 augment: {shift: 2, rotate: 12, zoom: 0.12}
 validation: {holdout: 0.4}
