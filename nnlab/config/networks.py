@@ -118,7 +118,8 @@ class Network(Descent):
     dropout: Dropout = Field(default_factory=Dropout)
     """A bare number means the hidden layers."""
     weight_decay: NonNegative | Literal["auto"] = 0.0
-    """Adds this times each weight to its gradient; `auto` suits it to the length of training."""
+    """Adds this times each weight to its gradient or, with `adamw`, to its step. `auto` suits it
+    to the length of training."""
     max_norm: Positive | None = None
     """The greatest length of a unit's incoming weight vector."""
     label_smoothing: Share = 0.0
@@ -165,7 +166,8 @@ class Cnn(Network):
     epochs: Annotated[int, Field(ge=1, le=10_000_000)] = 20
     """Passes over the training rows."""
     weight_decay: NonNegative | Literal["auto"] = "auto"
-    """Adds this times each weight to its gradient; `auto` suits it to the length of training."""
+    """Adds this times each weight to its gradient or, with `adamw`, to its step. `auto` suits it
+    to the length of training."""
     label_smoothing: Share = 0.2
     """The share of each label that is spread evenly over all classes. Not for regression."""
 
