@@ -14,6 +14,7 @@ from nnlab.export.kernels import vote
 from nnlab.export.registry import convert, converter, through
 from nnlab.features.pipeline import Pipeline
 from nnlab.models.base import Model, TargetScale
+from nnlab.models.kernel_ridge import SOFTPLUS_RANGE, KernelRidgeModel
 from nnlab.models.linear import LinearModel
 from nnlab.models.logistic import LogisticModel
 from nnlab.models.svm.machine import SupportVectorMachine
@@ -51,6 +52,9 @@ def _outputs(predictor: Predictor, x: Tensor) -> Tensor:
 def _answers(model: Model, outputs: Tensor) -> tuple[Tensor, Tensor]:
     if isinstance(model, SupportVectorMachine):
         return vote(model, outputs)
+    if isinstance(model, KernelRidgeModel):
+        sharp = (outputs.astype(np.float64) * (1 / model.softness)).clip(*SOFTPLUS_RANGE)
+        return outputs.argmax(), (sharp.op("Exp") + 1).op("Log").op("Log")
     scores = outputs.maximum(1e-300).op("Log") if model.gives_probabilities else outputs
     return outputs.argmax(), scores
 

@@ -14,6 +14,7 @@ from nnlab.compute.cholesky import Cholesky
 from nnlab.compute.products import upper_tiles
 from nnlab.compute.rows import Inputs, flat, subset
 from nnlab.compute.threads import pieces, using_threads
+from nnlab.core.answers import Answers
 from nnlab.core.arrays import Array
 from nnlab.models.base import Advance, TargetScale, class_count, phase, target_matrix, unwatched
 from nnlab.models.kernel_machine import KernelMachine
@@ -22,6 +23,7 @@ from nnlab.models.svm.kernels import ExponentialKernel, InnerProductKernel, Kern
 from nnlab.models.svm.points import Origin, Points, diagonal, kernel_block
 
 WORTH_FLOAT32 = 3e8  # rows × centres × (centres + columns): below this, float64 is fast enough
+SOFTPLUS_RANGE = -20.0, 80.0
 SAMPLE = 1024  # rows that show where the others lie
 
 
@@ -34,6 +36,19 @@ class KernelRidgeModel(KernelMachine, tag="kernel_ridge"):
     @using_threads()
     def outputs(self, x: Array) -> Array:
         return path_outputs([self], x)[0]
+
+    @property
+    def softness(self) -> float:
+        """Outputs below this are taken for noise around 0."""
+        return max(0.2 / self.classes, 0.025)
+
+    def answers(self, outputs: Array) -> Answers:
+        """Outputs estimate probabilities, so scores are their logarithms, once made positive."""
+        answers = super().answers(outputs)
+        if not self.classes:
+            return answers
+        positive = np.log1p(np.exp(np.clip(outputs / self.softness, *SOFTPLUS_RANGE)))
+        return answers._replace(class_scores=np.log(positive).astype(np.float32))
 
     def training_outputs(self, y: Array, sample_weight: Array | None = None) -> Array:
         """Where all rows are centres, a row's residual is λα over its weight: no K is needed."""

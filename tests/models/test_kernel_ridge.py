@@ -135,3 +135,11 @@ def test_a_long_path_takes_one_factor_and_agrees_with_separate_fits(classes, mon
     monkeypatch.delattr("nnlab.models.kernel_ridge._factorise")
     together = path_outputs(kernel_ridge_path(x, y, kernel, ridges), new)
     assert_allclose(together[::2], alone, atol=2e-3)
+
+
+def test_class_scores_are_the_logarithms_of_outputs_well_above_zero():
+    x, y = np.eye(4), np.arange(4)
+    outputs = np.array([[0.8, 0.4, 0.0, -9.0]])
+    scores = fit_kernel_ridge(x, y).answers(outputs).class_scores[0]
+    assert scores[0] - scores[1] == pytest.approx(np.log(2), abs=1e-4)
+    assert scores[1] > scores[2] > scores[3] > -np.inf

@@ -58,7 +58,7 @@ class Strategy:
         """Takes templates off the list. One too large for its share of the time is made smaller."""
         search, planned, networks = self.search, 0.0, 0
         while waiting:
-            share = (search.left - planned) / min(len(waiting), 3)
+            share = (self._safely_left() - planned) / min(len(waiting), 3)
             template = self._suiting(share, waiting[0])
             model = template.config(template.start).model
             side_by_side = model.epoch_count() and 0 < networks < self.cores
@@ -110,7 +110,9 @@ class Strategy:
                 return
             template, parent = self._parent()
             wanted = template.neighbour(_at_full_size(template, parent), self.random)
-            if (changes := self.costs.within(search.left - planned, template, wanted)) is None:
+            if (
+                changes := self.costs.within(self._safely_left() - planned, template, wanted)
+            ) is None:
                 continue
             seconds = self.costs.seconds(template, changes).total
             if changes != wanted and seconds < 0.8 * self.costs.seconds(template, parent).total:
@@ -137,6 +139,10 @@ class Strategy:
             results = [search.results.get(trial) for job in jobs for trial in job.trials]
             seconds = sum(result.seconds for result in results if result)
             self.at_once = max(1, seconds / (search.journal.elapsed - began + 1e-9))
+
+    def _safely_left(self) -> float:
+        """A job of several folds is lost if it is late, where a single network is kept."""
+        return self.search.left * (1 if len(self.costs.training.splits) == 1 else 0.85)
 
     def _wave_seconds(self) -> float:
         return WAVE * self.search.plan.budget * math.pow(self.at_once, 1.5)  # to find more workers
