@@ -1,5 +1,6 @@
 # Each target sets up .venv by itself. It needs Python 3.11 or newer: make demo PYTHON=python3.12
 PYTHON ?= python3
+DEMO_TIME ?= 30s
 BIN := .venv/bin
 # Left unset, OpenBLAS tunes itself to this processor, for nnlab and its peers alike.
 MEASURING := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
@@ -7,7 +8,7 @@ MEASURING := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 .PHONY: demo test oldest generic sweep bench lab
 
 demo: .venv/installed
-	$(BIN)/nnlab auto mnist.small --time 30s
+	$(BIN)/nnlab auto mnist.small --time $(DEMO_TIME)
 	$(BIN)/nnlab report latest
 	$(BIN)/nnlab train configs/svm.yaml
 	$(BIN)/nnlab report latest
