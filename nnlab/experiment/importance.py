@@ -27,14 +27,14 @@ def column_importance(
     losses, rises = [], []
     for predictor, rows in [] if layout.image else splits:
         order = random.permutation(len(rows))[:MOST_ROWS]
-        done, count = 0, LEAST_ROWS
+        done = 0
         _losses(predictor, rows.take(order[:1]))  # the first call may compile
         began = time.perf_counter()
         _losses(predictor, rows.take(np.resize(order, 10 * LEAST_ROWS)))
         row_seconds = (time.perf_counter() - began) / (10 * LEAST_ROWS) * (layout.width + 1)
-        while (
-            done < len(order) and (affordable := (end - time.perf_counter()) / row_seconds) >= count
-        ):
+        while done < len(order):
+            if (affordable := (end - time.perf_counter()) / row_seconds) < LEAST_ROWS:
+                break
             began, some = time.perf_counter(), rows.take(order[done:][: int(affordable)])
             others = rows.x[random.integers(len(rows), size=len(some))]
             losses.append(_losses(predictor, some))

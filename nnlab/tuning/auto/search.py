@@ -101,11 +101,12 @@ class AutoSearch(Search):
 
     def new_job(self, template: Template, changes: Changes, probe: bool = False) -> Job | None:
         """None if it has been tried."""
-        if (key := identity(template.config(template.path(changes)[0]))) in self.seen:
+        path = template.path(changes)
+        if (key := identity(template.config(path[0]))) in self.seen:
             return None
         self.seen.add(key)
-        trials = [self._trial(template, each, probe) for each in template.path(changes)]
-        seconds = self.left - self.costs.seconds(template, changes).concluding
+        trials = [self._trial(template, each, probe) for each in path]
+        seconds = self.left - self.costs.seconds(template, changes, len(path)).concluding
         return Job(
             list(trials),
             keep_by=self.judge.loss,
