@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -54,7 +54,7 @@ def validate_and_keep(
     progress: Progress,
     loss: Loss | None = None,
     *,
-    curves: bool = False,
+    curves: Container[int] = (),
 ) -> list[Outcome]:
     """A group's outcomes. The one of least `loss` has its models `kept`."""
     began, training = time.perf_counter(), bench.training

@@ -31,6 +31,7 @@ from nnlab.experiment.testing import tested, timed
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_history, write_run
 from nnlab.models.base import Model
+from nnlab.models.network.training import EVERY_EPOCH
 from nnlab.scores.calibration import own_probabilities
 from nnlab.scores.rule import Rule
 from nnlab.scores.scored import Scored
@@ -90,7 +91,7 @@ def _finish(
     refit = config.refit or len(bench.training.splits) > 1 or dataset.train.times is not None
     with _losing_nothing(folder, config, dataset, saved) as bench.checkpoints:
         with timed(seconds, "fit"):
-            [outcome], prepared, [fit] = bench.assess([config], progress, curves=True)
+            [outcome], prepared, [fit] = bench.assess([config], progress, curves=EVERY_EPOCH)
         if config.validation and refit:
             del prepared, fit  # their memory is needed for the refit
             record = conclude(config, dataset, outcome, bench, progress)

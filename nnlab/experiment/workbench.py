@@ -1,7 +1,7 @@
 """Fitting and validating configs on training rows. The test rows never come here."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -117,7 +117,7 @@ class Workbench:
         until_epoch: int | None = None,
         checkpoint: Any = None,
         *,
-        curves: bool = False,
+        curves: Container[int] = (),
         keep: bool = False,
     ) -> tuple[list[Outcome], Prepared, list[Fit]]:
         """A group's outcomes, and its fits on the last split, whose `curves` may be wanted."""
@@ -127,7 +127,7 @@ class Workbench:
             for number, split in enumerate(splits):
                 stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
                 paused = checkpoint and checkpoint[number]
-                watched = curves and number + 1 == len(splits)
+                watched = curves if number + 1 == len(splits) else ()
                 session = self._kept(Session(stage, progress, until_epoch, paused, watched))
                 prepared = self._prepare(configs[0], split, number, len(configs))
                 fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)

@@ -15,6 +15,9 @@ from nnlab.experiment.keeping import Loss, validate_and_keep
 from nnlab.experiment.workbench import Outcome, Workbench, group_key, or_failures, preparation_key
 from nnlab.tuning.space import Trial
 
+# Only the winner's curve is drawn, so a trial is scored after few epochs: 1, 2, 3, 5, 7, 11, 17...
+SOME_EPOCHS = frozenset(int(1.5**k) for k in range(40))
+
 
 @dataclass(frozen=True, eq=False)
 class Job:
@@ -72,9 +75,11 @@ def run_job(bench: Workbench, job: Job, share: Share, progress: Progress = silen
     with using_threads(share.threads), time_limit(seconds):
         if job.keep_by:
             keep = partial(validate_and_keep, bench, job.configs, progress, job.keep_by)
-            return or_failures(partial(keep, curves=job.curves), len(job.trials))
-        options = {"until_epoch": job.until_epoch, "checkpoint": checkpoint, "curves": True}
-        outcomes = bench.validate(job.configs, progress=progress, **options)
+            return or_failures(
+                partial(keep, curves=SOME_EPOCHS if job.curves else ()), len(job.trials)
+            )
+        resuming = {"until_epoch": job.until_epoch, "checkpoint": checkpoint}
+        outcomes = bench.validate(job.configs, progress=progress, curves=SOME_EPOCHS, **resuming)
     return [
         each if each.checkpoint is None else replace(each, checkpoint=pickle.dumps(each.checkpoint))
         for each in outcomes

@@ -21,7 +21,7 @@ from nnlab.experiment.training import conclude
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_run
 from nnlab.storage.folder import PLAN_FILE, new_run_folder, write_atomically
-from nnlab.tuning.jobs import Executor
+from nnlab.tuning.jobs import SOME_EPOCHS, Executor
 from nnlab.tuning.journal import JOURNAL_FILE, Journal, sole_use
 from nnlab.tuning.judging import Judge
 from nnlab.tuning.local import LocalExecutor
@@ -141,7 +141,7 @@ class _Sweep:
             answers, history = journal.kept_of(winner.name)
             outcome = Outcome(answers, best_epoch=results[0].entry.best_epoch, history=history)
             if not outcome.held_out:
-                [outcome], _, _ = self.bench.assess([config], self.progress, curves=True)
+                [outcome], _, _ = self.bench.assess([config], self.progress, curves=SOME_EPOCHS)
             record = conclude(config, self.dataset, outcome, self.bench, self.progress)
         summary = {
             "strategy": self.plan.settings.strategy,

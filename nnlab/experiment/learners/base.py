@@ -1,6 +1,6 @@
 """What every learner is given, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -89,7 +89,7 @@ class Session:
     progress: Progress = silent
     until_epoch: int | None = None  # pause here, short of the settings' epochs
     checkpoint: Any = None  # of an earlier pause, to continue from
-    curves: bool = False  # whether to score the held-out rows after every epoch, for the history
+    curves: Container[int] = ()  # after these epochs the held-out rows are scored, for the history
     after_epoch: Callable[[str, Checkpoint], None] | None = None  # given the stage, too
 
     def advance(self, share: float) -> None:

@@ -65,6 +65,7 @@ def descend(
             sample_weight=problem.sample_weight(settings, split.train, split.train),
             augment=augment,
             validation=validation,
+            validation_epochs=session.curves,
             patience=settings.patience,
             random=random,
             resume=session.checkpoint,

@@ -1,8 +1,9 @@
 """Mini-batch gradient descent: the training loop of every network, from perceptron to CNN."""
 
 import math
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from nnlab.models.network.parameters import Parameters, snapshot
 
 DIVERGED = 1000  # times the untrained network's loss, or times 1 if that is larger
 SECONDS_BETWEEN_REPORTS = 0.2  # within an epoch
+EVERY_EPOCH = range(sys.maxsize)
 
 
 class Batch(NamedTuple):
@@ -72,6 +74,7 @@ def fit_network(
     label_smoothing: float = 0.0,
     augment: Callable[[Batch, Random], Batch] | None = None,
     validation: tuple[Inputs, Array, Array | None] | None = None,
+    validation_epochs: Container[int] = EVERY_EPOCH,
     patience: int | None = None,
     random: Random | int = 0,
     dtype: DTypeLike = np.float32,
@@ -84,9 +87,10 @@ def fit_network(
     """Train a copy of the network `start`: by default with Adam, and for classes with softmax.
 
     `augment` makes each batch of x into the one that the network sees. `validation` is x, y and
-    sample weights for other rows, whose loss joins the history. With `patience`, the model is that
-    of the epoch with the lowest loss, and training stops so many epochs after it. `until_epoch`
-    pauses training; given that checkpoint to `resume`, the same call ends as if it had not paused.
+    sample weights for other rows, whose loss joins the history after `validation_epochs` and the
+    last. With `patience` it does so after every epoch: the model is then that of the epoch with the
+    lowest loss, and training stops so many epochs after it. `until_epoch` pauses training; given
+    that checkpoint to `resume`, the same call ends as if it had not paused.
     `during_epoch` is told now and then what share of a long epoch is done.
     """
     optimizer = optimizer or Adam()
@@ -151,7 +155,7 @@ def fit_network(
             row = {"epoch": number, "learning_rate": learning_rate()} | epoch()
             now.history.append(row)
             now.check(row["train_loss"])
-            if validation:
+            if validation and (patience or number == epochs or number in validation_epochs):
                 row |= _validate(model(now.network), objective, *validation)
             if patience and watched_loss(row) < now.best_loss:
                 now.best_loss, now.best_epoch = watched_loss(row), number

@@ -115,7 +115,7 @@ def test_the_default_cnn_learns_at_any_image_size(shape):
 
 def test_curves_are_drawn_on_request_and_change_nothing():
     x, y = blobs()
-    plain, drawn = (fit(x, y, Mlp(epochs=2), 50, curves=curves) for curves in (False, True))
+    plain, drawn = (fit(x, y, Mlp(epochs=2), 50, curves=curves) for curves in ((), (1,)))
     assert "validation_loss" not in plain.history[-1]
     assert drawn.history[-1]["validation_accuracy"] == np.mean(plain.held_out.y == y[:50])
 
