@@ -9,11 +9,18 @@ import numpy as np
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Rows
 from nnlab.experiment.predictor import Predictor
+from nnlab.experiment.workbench import TrainingSet
 from nnlab.features.tables import column_names
 
 LEAST_ROWS = 20  # with time for fewer, there is no answer
 MOST_ROWS = 2000  # of each split
 CELLS_AT_ONCE = 2**21
+
+
+def rows_predicted(training: TrainingSet) -> int:
+    """By `column_importance`, given all the time that it can use."""
+    rows = sum(min(len(split.held_out), MOST_ROWS) for split in training.splits)
+    return 0 if training.layout.image else rows * (training.layout.width + 1)
 
 
 def column_importance(

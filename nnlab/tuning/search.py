@@ -67,15 +67,15 @@ class Search:
         return bool(self.results) and self.journal.elapsed >= self.deadline
 
     def finished(self, job: Job, outcomes: list[Outcome]) -> None:
-        pairs = list(zip(job.trials, outcomes, strict=True))
+        pairs = zip(job.trials, outcomes, strict=True)
         entries = [self._entry(trial, job.until_epoch, outcome) for trial, outcome in pairs]
         with self.lock:
             before = self.leader
             self._note(job, entries)
-            for trial, outcome in pairs:
-                if self.leader is not before and self.leader is self.results[trial]:
-                    assert outcome.held_out
-                    self.journal.keep_leader(trial.name, outcome.held_out, outcome.history)
+            if self.leader and self.leader is not before and not job.keep_by:  # that keeps more
+                won = outcomes[job.trials.index(self.leader.trial)]
+                assert won.held_out
+                self.journal.keep_leader(self.leader.trial.name, won.held_out, won.history)
             self.journal.add(entries)
             if isinstance(checkpoint := outcomes[0].checkpoint, bytes):
                 self._keep(job.trials[0], checkpoint)

@@ -1,5 +1,6 @@
 """`nnlab auto`. Budgets are ample and the searches are cut short by count, so no test is timed."""
 
+import json
 import shutil
 
 import numpy as np
@@ -23,9 +24,10 @@ from nnlab.tuning import sweeping
 from nnlab.tuning.auto import strategy
 from nnlab.tuning.auto.costs import Costs
 from nnlab.tuning.auto.portfolio import FOLDER, portfolio
-from nnlab.tuning.auto.search import AutoSearch
+from nnlab.tuning.auto.search import TOO_SLOW, AutoSearch
 from nnlab.tuning.auto.selection import Selector
 from nnlab.tuning.jobs import Job, Share, run_job
+from nnlab.tuning.journal import Journal
 from nnlab.tuning.plan import load_plan
 from nnlab.tuning.space import Trial
 
@@ -188,6 +190,37 @@ def test_a_search_that_is_cut_off_resumes_to_the_same_blend(auto, lab, monkeypat
     before = lab.journal(folder)
     assert choices(nnlab.load(sweeping.resume(folder, workers=1))) == choices(whole)
     assert len(before) == 3 and lab.journal(folder)[:3] == before
+
+
+def test_a_resumed_search_knows_how_long_its_trials_took(auto, lab, monkeypatch):
+    stopping_at(monkeypatch, 2, OSError(28, "No space left on device"))
+    with pytest.raises(nnlab.RunError):
+        auto(lab.data, {"model.type": "svm"})
+    [folder] = lab.out.iterdir()
+    assert not (folder / "leader.npz").exists()
+    observed = []
+    monkeypatch.setattr(Costs, "observe", lambda _, trial, *rest: observed.append(trial.name))
+    [finished] = lab.journal(folder)
+    sweeping.resume(folder, workers=1)
+    assert observed[0] in {entry["trial"] for entry in json.loads(finished)["trials"]}
+
+
+def test_ctrl_c_just_before_a_trial_is_in_the_journal(auto, lab, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Journal, "add", interrupt)
+    assert auto(lab.data).report["auto"]["ended"] == "interrupted"
+
+
+def test_a_newcomer_that_could_not_be_tested_in_time_is_left_out(auto, lab, monkeypatch):
+    def row_seconds(_, candidate):
+        return 100.0 * (candidate.trial.config.model.type != "logistic")
+
+    monkeypatch.setattr(AutoSearch, "_row_seconds", row_seconds)
+    report = auto(lab.data).report
+    assert {member["family"] for member in report["blend"]} == {"logistic"}
+    assert TOO_SLOW in {trial["error"] for trial in report["sweep"]["trials"]}
 
 
 def test_it_is_a_strategy_of_the_sweep(lab):

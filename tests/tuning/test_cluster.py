@@ -113,6 +113,17 @@ def test_no_trial_starts_after_the_time_is_up(lab, inside, monkeypatch):
     assert len(run.report["sweep"]["trials"]) == 1
 
 
+def test_auto_blends_on_a_cluster_as_it_does_here(lab, inside, monkeypatch):
+    monkeypatch.setattr("nnlab.tuning.auto.strategy.PATIENCE", 0)
+    settings = {"model.type": "svm", "validation.folds": 2}
+    here, there = (
+        nnlab.auto(lab.data, "1h", out=lab.out, settings=settings, scheduler=scheduler).report
+        for scheduler in (None, inside.scheduler_address)
+    )
+    assert there["config"]["model"] == here["config"]["model"]
+    assert there["test"]["log_loss"] == pytest.approx(here["test"]["log_loss"])
+
+
 def test_a_trial_that_kills_its_workers_fails_alone(lab, inside, monkeypatch):
     def crash(job):
         if job.trials[0].number == 2:

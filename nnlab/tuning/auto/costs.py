@@ -143,13 +143,15 @@ class Costs:
     def smallest(self, template: Template, changes: Changes) -> Changes:
         return changes | self._shrunk(template.config(changes), 0, template)
 
-    def observe(self, trial: AutoTrial, path: int, seconds: float, kept: Kept) -> None:
+    def observe(self, trial: AutoTrial, seconds: float, kept: Kept) -> None:
+        """`seconds` are the trial's equal share of its job's."""
+        path = len(trial.template.path(trial.changes))
         config, epochs = trial.config, trial.config.model.epoch_count()
         preparing, fitting, _ = self._count(config, path)
         if kept.epoch_seconds and epochs:
             correction = kept.epoch_seconds * epochs * len(self._splits(config)) / fitting
         else:  # this may have included compiling
-            correction = min(max((seconds - preparing) / fitting, 0.4), 2.5)
+            correction = min(max((path * seconds - preparing) / fitting, 0.4), 2.5)
         if correction * fitting > 0.2:
             self.corrections[trial.template] = self.corrections[config.model.type] = correction
 

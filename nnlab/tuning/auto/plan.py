@@ -17,6 +17,8 @@ from nnlab.tuning.plan import BasePlan
 
 USUAL_SECONDS = 60
 USUAL_MEMBERS = 10
+FOR_IMPORTANCE = 0.04  # the share of the budget that ranking the columns may take, up to...
+MOST_FOR_IMPORTANCE = 5  # seconds
 
 
 class AutoPlan(BasePlan):
@@ -24,6 +26,7 @@ class AutoPlan(BasePlan):
         super().__init__(draft)
         self.began = time.monotonic()
         self.budget = float(self.settings.time or USUAL_SECONDS)
+        self.for_importance = min(FOR_IMPORTANCE * self.budget, MOST_FOR_IMPORTANCE)
         self.most_members = self.settings.members or USUAL_MEMBERS
         self.given = replace(draft, tree={k: v for k, v in draft.tree.items() if k != "sweep"})
         self.shared = self._shared()

@@ -3,10 +3,11 @@
 import json
 import random
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from nnlab.config.dumping import plain
@@ -15,13 +16,14 @@ from nnlab.config.loading import Draft, load_draft
 from nnlab.config.naming import described
 from nnlab.config.schema import Config
 from nnlab.config.tidying import tidy
-from nnlab.core.dataset import Dataset
+from nnlab.core.dataset import Dataset, Rows
 from nnlab.core.errors import InputError
 from nnlab.features.scaling import on_black
 from nnlab.tuning.space import Trial
 
 FOLDER = Path(__file__).parents[2] / "portfolio"
 LARGE_TABLE = 10_000  # rows, from which one holdout is enough and exact kernels are too slow
+SKEWED = 1.0  # from this skewness, a target is tried on a log scale too
 
 Changes = dict[str, Any]  # dotted keys with their values
 
@@ -109,6 +111,20 @@ def portfolio(kind: str, given: Draft, task: str) -> list[Template]:
             f"Set model.type to one of {', '.join(sorted(families))}, or leave it out."
         )
     return templates
+
+
+def with_log_targets(templates: list[Template], rows: Rows) -> list[Template]:
+    """For targets with a long upper tail, such as prices: each once more, on logarithms."""
+    y = rows.y
+    if y.ndim == 1 or y.min() < 0 or not np.ptp(y, axis=0).all():
+        return templates
+    if np.mean(((y - y.mean(axis=0)) / y.std(axis=0)) ** 3) < SKEWED:
+        return templates
+    return templates + [
+        replace(each, name=f"{each.name}, log", draft=each.draft.set("log_target", True))
+        for each in templates
+        if not each.is_fixed("log_target")
+    ]
 
 
 def suggested(kind: str, family: str, key: str) -> Any:

@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from typing import Any
@@ -26,9 +25,9 @@ from nnlab.storage.folder import write_atomically
 from nnlab.tuning.auto.costs import LEAST_ROWS, Costs
 from nnlab.tuning.auto.embedding import embed
 from nnlab.tuning.auto.plan import AutoPlan
-from nnlab.tuning.auto.portfolio import Template, kind_of, portfolio
+from nnlab.tuning.auto.portfolio import Template, kind_of, portfolio, with_log_targets
 from nnlab.tuning.auto.search import AutoSearch, Candidate
-from nnlab.tuning.auto.strategy import Strategy, with_log_targets
+from nnlab.tuning.auto.strategy import Strategy
 from nnlab.tuning.jobs import Executor
 from nnlab.tuning.journal import Journal
 from nnlab.tuning.judging import Judge
@@ -42,9 +41,9 @@ VALIDATION_NOTE = (
     "Validation scores each row by members and weights that were chosen without it. It may still "
     "be a little too good, as all rows had a say in which settings were tried."
 )
-FOR_IMPORTANCE = 0.04  # of the budget
+FOR_EMBEDDING = 0.95  # of the budget, with a pretrained model: trials on its features are brief
 WRITING_SECONDS = 0.3  # for the run's folder, and...
-WRITING_SECONDS_A_ROW = 6e-6  # ...for each row that it scores
+WRITING_SECONDS_A_ROW = 4e-6  # ...for each row that it scores
 
 
 class AutoRun:
@@ -63,8 +62,8 @@ class AutoRun:
         self.plan, self.dataset, self.bench, self.judge = plan, dataset, bench, judge
         self.cores, self.progress, self.training = cores, progress, bench.training
         self.final_rows = len(dataset.test or ()) + len(train_sample(bench.training))
-        self.reserved = WRITING_SECONDS + WRITING_SECONDS_A_ROW * self.final_rows
-        self.for_importance = 0 if dataset.layout.image else min(FOR_IMPORTANCE * plan.budget, 5)
+        self.writing = WRITING_SECONDS + WRITING_SECONDS_A_ROW * self.final_rows
+        self.reserved = self.writing  # for the end, whatever the blend is
         self.notes: list[str] = []
         self.outside = plan.settings.pretrained or _embedding(plan.shared) is not None
         if self.outside and not dataset.layout.image:
@@ -76,15 +75,15 @@ class AutoRun:
         _check(self.templates, self.training)
 
     def finish(self, journal: Journal, executor: AbstractContextManager[Executor]) -> None:
-        plan, folder, journal.began = self.plan, journal.path.parent, self.plan.began
+        plan, folder = self.plan, journal.path.parent
+        journal.began = plan.began  # the budget counts from the command's start
         with using_threads(self.cores):
             if self.outside:
                 self._embed(journal)
             costs = Costs(self.bench, self.cores, self.final_rows)
             with executor as execute:
-                reserved = self.reserved + self.for_importance
                 search = AutoSearch(
-                    plan, self.judge, journal, execute, self.progress, costs, reserved
+                    plan, self.judge, journal, execute, self.progress, costs, self.reserved
                 )
                 ended = self._search(search)
             search.choose()
@@ -98,7 +97,6 @@ class AutoRun:
             best = search.best_single
             write_atomically(folder / BEST_SINGLE_FILE, to_yaml(self._config(best), folder))
             write_run(folder, self._record(search, best, ended))
-        journal.leader.unlink(missing_ok=True)
         shutil.rmtree(search.folder, ignore_errors=True)
 
     def _portfolio(self, kind: str) -> list[Template]:
@@ -108,12 +106,12 @@ class AutoRun:
     def _embed(self, journal: Journal) -> None:
         settings = _embedding(self.templates[0].config({}))
         assert settings
-        seconds, shared = 0.9 * self.plan.budget - journal.elapsed, self.plan.shared
+        seconds, shared = FOR_EMBEDDING * self.plan.budget - journal.elapsed, self.plan.shared
         rows, row_seconds = embed(
             settings, self.training, shared.seed, seconds, self.final_rows, self.progress
         )
         if rows < (total := len(self.training.splits[0].train)):
-            whole = row_seconds * (len(self.training.rows) + self.final_rows) / 0.85
+            whole = row_seconds * (len(self.training.rows) + self.final_rows) / 0.9
             self.notes.append(
                 f"There was time to embed {rows:,} of the {total:,} training images"
                 f"{'' if rows >= LEAST_ROWS else ', so no pretrained model was used'}. "
@@ -159,15 +157,12 @@ class AutoRun:
 
     def _record(self, search: AutoSearch, best: Candidate, ended: str) -> RunRecord:
         blend = dict(sorted(search.blend.items(), key=lambda pair: -pair[1]))
-        config, kept, searching = (
-            self._blend_config(blend),
-            [c.kept for c in blend],
-            search.journal.elapsed,
-        )
-        validation = search.selector.validated([each.output for each in search.candidates])
+        config, kept = self._blend_config(blend), [each.kept for each in blend]
+        searching, share = search.journal.elapsed, self.plan.for_importance
+        validation = search.selector.validated([each.output for each in search.contenders])
         record = record_of(config, self.dataset, self.training, kept, validation)
-        spare = self.plan.budget - search.journal.elapsed - WRITING_SECONDS
-        seconds = min(max(spare, self.for_importance / 2), 2 * self.for_importance)
+        spare = self.plan.budget - search.journal.elapsed - self.writing
+        seconds = min(max(spare, share / 2), 2 * share)
         importance = importance_of(config, self.training, kept, seconds)
         auto = {
             "budget": self.plan.budget,
@@ -185,7 +180,7 @@ class AutoRun:
             "metric": self.judge.metric,
             "keys": self.plan.keys,
             "hints": [],
-            "trials": list(_rows(search)),
+            "trials": _leaderboard(search),
         }
         extra = {"best": best.trial.values, "sweep": sweep, "auto": auto} | importance
         return replace(
@@ -215,10 +210,8 @@ def _embedding(config: Config) -> Pretrained | None:
     return next((step for step in config.features if isinstance(step, Pretrained)), None)
 
 
-def _rows(search: AutoSearch) -> Iterator[dict[str, Any]]:
-    for result in ranked(search.results.values()):
-        trial = result.trial
-        yield result.row() | {
-            "family": trial.config.model.type,
-            "elapsed": search.journal.ends[trial.name],
-        }
+def _leaderboard(search: AutoSearch) -> list[dict[str, Any]]:
+    """Ctrl-C may have come between a trial's end and its line in the journal."""
+    ends, now = search.journal.ends, search.journal.elapsed
+    results = ranked(search.results.values())
+    return [each.row() | {"elapsed": ends.get(each.trial.name, now)} for each in results]

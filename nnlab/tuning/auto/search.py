@@ -17,6 +17,7 @@ from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress
 from nnlab.core.saved import to_arrays
 from nnlab.experiment.calibrating import threshold_of
+from nnlab.experiment.importance import rows_predicted
 from nnlab.experiment.keeping import Kept
 from nnlab.experiment.workbench import Outcome
 from nnlab.reports.summary import figure, in_sentence
@@ -49,7 +50,7 @@ class Candidate:
     output: Array  # its held-out probabilities or values
     loss: float
     in_memory: Kept | None
-    row_seconds: float | None = None  # to predict a row
+    row_seconds: float | None = None
 
     @property
     def kept(self) -> Kept:
@@ -96,6 +97,17 @@ class AutoSearch(Search):
         return min(self.candidates, key=lambda each: each.loss)
 
     @property
+    def contenders(self) -> list[Candidate]:
+        """Without probes, unless one is the best: it adds little, and is as slow to test as any."""
+        best = self.best_single
+        return [each for each in self.candidates if each is best or not each.trial.probe]
+
+    @property
+    def loss(self) -> float:
+        """The blend's score, such that lower is better."""
+        return math.inf if self.score is None else self.score * METRICS[self.judge.metric].sign
+
+    @property
     def single_score(self) -> float:
         return self.best_single.loss * METRICS[self.judge.metric].sign
 
@@ -130,7 +142,8 @@ class AutoSearch(Search):
             self.seen.add(identity(trial.config))
             self._note(Job([trial]), [entry])
             with suppress(InputError):  # only the best of a job has its models kept
-                self._admit(trial, read_model(self._file(trial), Kept)).in_memory = None
+                kept = read_model(self._file(trial), Kept)
+                self._admit(trial, kept, entry.seconds).in_memory = None
         self.choose()
 
     def out_of_time(self) -> bool:
@@ -142,9 +155,7 @@ class AutoSearch(Search):
             if outcome.kept and np.isfinite(outcome.kept.expected()).all():
                 write_arrays(self._file(trial), to_arrays(outcome.kept))
                 with self.lock:
-                    self._admit(trial, outcome.kept)
-                    path = len(outcomes)
-                    self.costs.observe(trial, path, path * outcome.seconds, outcome.kept)
+                    self._admit(trial, outcome.kept, outcome.seconds)
         super().finished(job, outcomes)
 
     def still_working(self, *_: object, **__: object) -> None:
@@ -160,52 +171,75 @@ class AutoSearch(Search):
     def choose(self) -> None:
         """Blend the candidates anew, without any that would be too slow to test in time."""
         while self.candidates:
-            began, outputs = time.perf_counter(), [each.output for each in self.candidates]
-            weights = self.selector.weights(outputs)
-            if self.plan.most_members == 1:  # by itself, a model keeps its own labels
-                weights = np.array([each is self.best_single for each in self.candidates], float)
-            choosing = (PARTS + 1) * (time.perf_counter() - began)
-            blend = {self.candidates[at]: float(weights[at]) for at in np.flatnonzero(weights)}
-            needed = self.reserved + choosing + sum(map(self._predicting, blend))
-            in_time = self.journal.elapsed + needed <= (1 + GRACE) * self.plan.budget
-            if in_time or not self.blend or not (newcomers := blend.keys() - self.blend.keys()):
-                self.blend, self.concluding = blend, needed
-                self._note_blend(mean_of(outputs, weights))
+            began = time.perf_counter()
+            blend = self._select()
+            selecting = (PARTS + 1) * (time.perf_counter() - began)  # at the end, to validate it
+            concluding = self.reserved + selecting + self._predicting(blend)
+            if not (slowest := self._too_slow(blend, concluding)):
+                self._adopt(blend, concluding)
                 return
-            slowest = max(newcomers, key=self._predicting)
-            if self._predicting(slowest) < GRACE * self.plan.budget / len(newcomers):
-                self.blend = blend  # leaving them out would save next to nothing
-            else:
-                self.candidates.remove(slowest)
-                slowest.path.unlink()
-                entry = replace(self.results[slowest.trial].entry, score=None, error=TOO_SLOW)
-                self.results[slowest.trial] = replace(self.results[slowest.trial], entry=entry)
+            self._drop(slowest)
 
-    def _note_blend(self, output: Array) -> None:
-        ranked = sorted(self.candidates, key=lambda each: each.loss)
-        for candidate in ranked[IN_MEMORY:]:
-            candidate.in_memory = candidate.in_memory if candidate in self.blend else None
-        single = self.single_score
-        self.score = self.selector.score(output) if len(self.blend) > 1 else single
+    def _select(self) -> dict[Candidate, float]:
+        if self.plan.most_members == 1:  # by its own labels, which the selector does not have
+            return {self.best_single: 1.0}
+        contenders = self.contenders
+        weights = self.selector.weights([each.output for each in contenders])
+        return {contenders[at]: float(weights[at]) for at in np.flatnonzero(weights)}
+
+    def _too_slow(self, blend: dict[Candidate, float], concluding: float) -> Candidate | None:
+        """The slowest newcomer of a blend that would end late, if doing without it would help."""
+        newcomers, grace = blend.keys() - self.blend.keys(), GRACE * self.plan.budget
+        is_late = self.journal.elapsed + concluding > self.plan.budget + grace
+        if not (is_late and self.blend and newcomers):
+            return None
+        slowest = max(newcomers, key=self._testing)
+        return slowest if self._testing(slowest) * len(newcomers) >= grace else None
+
+    def _drop(self, candidate: Candidate) -> None:
+        self.candidates.remove(candidate)
+        candidate.path.unlink()
+        result = self.results[candidate.trial]
+        failed = replace(result.entry, score=None, error=TOO_SLOW)
+        self.results[candidate.trial] = replace(result, entry=failed)
+
+    def _adopt(self, blend: dict[Candidate, float], concluding: float) -> None:
+        self.blend, self.concluding = blend, concluding
+        for candidate in sorted(self.candidates, key=lambda each: each.loss)[IN_MEMORY:]:
+            if candidate not in blend:
+                candidate.in_memory = None
+        self.score = single = self.single_score
+        if len(blend) > 1:
+            output = mean_of([each.output for each in blend], blend.values())
+            self.score = self.selector.score(output)
         self.curve.append({"seconds": self.journal.elapsed, "single": single, "blend": self.score})
 
-    def _predicting(self, candidate: Candidate) -> float:
-        """The seconds that it adds to the end, timed on held-out rows."""
-        training, rows = self.costs.training, self.costs.final_rows
-        predictors = candidate.kept.predictors
+    def _predicting(self, blend: dict[Candidate, float]) -> float:
+        """The seconds that testing a blend and ranking its columns will take."""
+        ranking = rows_predicted(self.costs.training) * sum(map(self._row_seconds, blend))
+        return sum(map(self._testing, blend)) + min(ranking, self.plan.for_importance)
+
+    def _testing(self, candidate: Candidate) -> float:
+        return self._row_seconds(candidate) * self.costs.final_rows * len(candidate.kept.predictors)
+
+    def _row_seconds(self, candidate: Candidate) -> float:
+        """For one of its models to predict a row, timed on held-out rows."""
         if candidate.row_seconds is None:
-            some = np.resize(training.splits[0].held_out, min(max(rows // 40, 32), 4096))
-            predictors[0].predict(training.rows.x[some[:1]])  # this may compile
+            training, predictor = self.costs.training, candidate.kept.predictors[0]
+            count = min(max(self.costs.final_rows // 40, 32), 4096)
+            x = training.rows.x[np.resize(training.splits[0].held_out, count)]
+            predictor.predict(x[:1])  # this may compile
             began = time.perf_counter()
-            predictors[0].predict(training.rows.x[some])
-            candidate.row_seconds = (time.perf_counter() - began) / len(some)
-        return candidate.row_seconds * rows * len(predictors)
+            predictor.predict(x)
+            candidate.row_seconds = (time.perf_counter() - began) / count
+        return candidate.row_seconds
 
     def _trial(self, template: Template, changes: Changes, probe: bool) -> AutoTrial:
         self.trials.append(AutoTrial.of(len(self.trials) + 1, template, changes, probe))
         return self.trials[-1]
 
-    def _admit(self, trial: AutoTrial, kept: Kept) -> Candidate:
+    def _admit(self, trial: AutoTrial, kept: Kept, seconds: float) -> Candidate:
+        self.costs.observe(trial, seconds, kept)
         loss = self.judge.loss(trial.config, kept.held_out)
         candidate = Candidate(trial, self._file(trial), kept.expected(), loss, kept)
         self.candidates.append(candidate)

@@ -1,6 +1,6 @@
 """Choosing a blend by held-out outputs: greedy forward selection (Caruana et al., 2004)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -31,9 +31,8 @@ class Selector:
         counts, total = np.zeros(len(evidence)), np.zeros_like(evidence[0])
         best, least = counts, np.inf
         for size in range(1, (ROUNDS if self.most > 1 else 1) + 1):
-            open_to = np.flatnonzero(
-                counts if np.count_nonzero(counts) >= self.most else counts + 1
-            )
+            is_full = np.count_nonzero(counts) >= self.most
+            open_to = np.flatnonzero(counts) if is_full else np.arange(len(counts))
             tried = np.nan_to_num(losses((total + evidence[open_to]) / size), nan=np.inf)
             chosen = open_to[tried.argmin()]
             counts[chosen] += 1
@@ -84,7 +83,7 @@ class Selector:
         return evidence, lambda blends: np.array(list(map(self.loss, blends))), listed
 
 
-def mean_of(outputs: Sequence[Array], weights: Array) -> Array:
+def mean_of(outputs: Sequence[Array], weights: Iterable[float]) -> Array:
     return np.asarray(sum(w * output for w, output in zip(weights, outputs, strict=True) if w))
 
 

@@ -1,18 +1,12 @@
 """Which trials `auto` runs: the portfolio in its order, then neighbours of what the blend uses."""
 
-import math
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 
-import numpy as np
-
-from nnlab.core.dataset import Rows
 from nnlab.tuning.auto.costs import SIZES
 from nnlab.tuning.auto.portfolio import Changes, Template
 from nnlab.tuning.auto.search import AutoSearch
-from nnlab.tuning.auto.selection import mean_of
 from nnlab.tuning.jobs import Job
 
 WAVE = 0.15  # the share of the budget that is planned at a time
@@ -21,7 +15,6 @@ MOST_PROBE_SECONDS = 4
 PATIENCE = 24  # jobs, after which it stops unless they lowered the loss by...
 LEAST_GAIN = 0.003
 MOST_CUT = 6  # a network may lose all but this part of its epochs, before a shorter recipe is taken
-SKEWED = 1.0  # from this skewness, a target is tried on a log scale too
 
 
 class Strategy:
@@ -42,7 +35,7 @@ class Strategy:
         waiting = [alternatives for alternatives in places if begun.isdisjoint(alternatives)]
         while waiting and not search.out_of_time():
             self._run(list(self._portfolio_wave(waiting)))
-        least, idle = self._loss(), 0
+        least, idle = search.loss, 0
         while search.candidates and not search.out_of_time():
             if idle >= PATIENCE:
                 return "no gain"
@@ -50,8 +43,8 @@ class Strategy:
                 return "no gain" if search.left > WAVE * search.plan.budget else "time"
             self._run(jobs)
             idle += len(jobs)
-            if (loss := self._loss()) < least - LEAST_GAIN * abs(least):
-                least, idle = loss, 0
+            if search.loss < least - LEAST_GAIN * abs(least):
+                least, idle = search.loss, 0
         return "time"
 
     def _portfolio_wave(self, waiting: list[list[Template]]) -> Iterator[Job]:
@@ -110,9 +103,8 @@ class Strategy:
                 return
             template, parent = self._parent()
             wanted = template.neighbour(_at_full_size(template, parent), self.random)
-            if (
-                changes := self.costs.within(self._safely_left() - planned, template, wanted)
-            ) is None:
+            changes = self.costs.within(self._safely_left() - planned, template, wanted)
+            if changes is None:
                 continue
             seconds = self.costs.seconds(template, changes).total
             if changes != wanted and seconds < 0.8 * self.costs.seconds(template, parent).total:
@@ -145,14 +137,8 @@ class Strategy:
         return self.search.left * (1 if len(self.costs.training.splits) == 1 else 0.85)
 
     def _wave_seconds(self) -> float:
-        return WAVE * self.search.plan.budget * math.pow(self.at_once, 1.5)  # to find more workers
-
-    def _loss(self) -> float:
-        blend = self.search.blend
-        if not blend:
-            return np.inf
-        weights = np.array(list(blend.values()))
-        return self.search.selector.loss(mean_of([each.output for each in blend], weights))
+        """More than the known workers can do, so that any others are found."""
+        return WAVE * self.search.plan.budget * float(self.at_once**1.5)
 
 
 def _at_full_size(template: Template, changes: Changes) -> Changes:
@@ -162,17 +148,3 @@ def _at_full_size(template: Template, changes: Changes) -> Changes:
         for key, value in changes.items()
         if key not in SIZES or value in template.space.get(key, ())
     }
-
-
-def with_log_targets(templates: list[Template], rows: Rows) -> list[Template]:
-    """For targets with a long upper tail, such as prices: each once more, on logarithms."""
-    y = rows.y
-    if y.ndim == 1 or y.min() < 0 or not np.ptp(y, axis=0).all():
-        return templates
-    if np.mean(((y - y.mean(axis=0)) / y.std(axis=0)) ** 3) < SKEWED:
-        return templates
-    return templates + [
-        replace(each, name=f"{each.name}, log", draft=each.draft.set("log_target", True))
-        for each in templates
-        if not each.is_fixed("log_target")
-    ]
