@@ -7,12 +7,11 @@ from typing import Literal, overload
 
 import numpy as np
 
+from nnlab.compute.exponential import exp_in_place
 from nnlab.compute.jit import compiled
 from nnlab.compute.rows import rows_in_cache
 from nnlab.compute.threads import pieces
 from nnlab.core.arrays import Array
-
-LEAST_EXPONENT = -60.0  # exp(-60) is as good as 0, and far smaller numbers are denormal and slow
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,6 @@ class Expression:
     measure: Literal["product", "centred product", "squared distance"]
     slope: float = 1.0
     intercept: float = 0.0
-    least: float = -math.inf  # a smaller bracket is raised to this
     functions: tuple[Callable[[Array], Array], ...] = ()
 
     def then(self, function: Callable[[Array], Array]) -> "Expression":
@@ -52,10 +50,8 @@ class Expression:
     def limits(self) -> tuple[float, float]:
         """Of the bracket. Rounding could otherwise make a squared distance negative."""
         if self.measure != "squared distance":
-            return self.least, math.inf
-        if self.slope > 0:
-            return max(self.least, self.intercept), math.inf
-        return self.least, self.intercept
+            return -math.inf, math.inf
+        return (self.intercept, math.inf) if self.slope > 0 else (-math.inf, self.intercept)
 
     def finish(self, bracket: Array) -> Array:
         for function in self.functions:
@@ -90,11 +86,9 @@ def exp(exponent: Expression) -> Expression: ...
 def exp(exponent: Array) -> Array: ...
 def exp(exponent: Expression | Array) -> Expression | Array:
     """An array is overwritten."""
-    if not isinstance(exponent, Expression):
-        return np.exp(np.maximum(exponent, LEAST_EXPONENT, out=exponent), out=exponent)
-    if exponent.functions:
-        return exponent.then(exp)
-    return replace(exponent, least=LEAST_EXPONENT).then(lambda values: np.exp(values, out=values))
+    return (
+        exponent.then(exp_in_place) if isinstance(exponent, Expression) else exp_in_place(exponent)
+    )
 
 
 def sqrt(square: Expression) -> Expression:
