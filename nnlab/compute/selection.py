@@ -1,7 +1,8 @@
 """The two searches in each step of SMO, which `models/svm/smo.py` explains.
 
-Each is one pass without branches. The arrays' length is `padded_length` of the number of rows,
-`up` is -∞ and `down` +∞ in the padding, and `numbers` counts 0, 1, 2... in their element type.
+Each is one pass without branches. But for the kernel's rows, the arrays' length is `padded_length`
+of the number of rows. `up` is -∞ and `down` +∞ in the padding, and `numbers` counts 0, 1, 2... in
+their element type.
 """
 
 import numpy as np
@@ -13,6 +14,7 @@ from nnlab.core.arrays import Array
 FLAT = 1e-12  # the curvature assumed where there is none, as between duplicate rows
 
 
+@compiled
 def padded_length(rows: int) -> int:
     return LANES * -(-rows // LANES)
 

@@ -1,5 +1,7 @@
 """The work that SVMs on the same rows can share, across kernels, splits and values of C."""
 
+import math
+
 import numpy as np
 
 from nnlab.compute.jit import compiled
@@ -10,7 +12,13 @@ from nnlab.compute.threads import parallel, pieces, using_threads
 from nnlab.core.arrays import Array
 from nnlab.models.base import class_count, target_matrix
 from nnlab.models.svm.kernels import InnerProductKernel, Kernel
-from nnlab.models.svm.matrices import CHEAP_COLUMNS, ComputedMatrix, KernelMatrix, StoredMatrix
+from nnlab.models.svm.matrices import (
+    CHEAP_COLUMNS,
+    ComputedMatrix,
+    KernelMatrix,
+    StoredMatrix,
+    StoredOnDemand,
+)
 from nnlab.models.svm.points import Origin, Points
 
 
@@ -39,6 +47,7 @@ class KernelCache:
             raise ValueError(f"x has {len(x)} rows, but y has {len(y)}")
         self.x, self.classes = x, class_count(y, classes)
         self.y = y if self.classes else target_matrix(y, 0)
+        self.duals = math.comb(self.classes, 2) if self.classes else self.y.shape[1]
         self.memory = memory_budget("auto") if memory is None else memory
         self.keep_products = keep_products
         self.order = np.argsort(y, kind="stable") if self.classes else np.arange(len(y))
@@ -79,6 +88,9 @@ class KernelCache:
         if copies < 1 or size > self._worth_storing():
             self._stored = self._products = None
             return ComputedMatrix(kernel, self.points, self.memory // solvers)
+        if self.columns <= CHEAP_COLUMNS and self.duals == 1 and largest < size:
+            # One solver reads it, and another split would compute its own as soon as copy it.
+            return StoredOnDemand(kernel, self.points, self.memory)
         if self._stored is None or self._stored[0] != kernel:
             self._stored = None  # frees the last matrix first
             if self.keep_products and copies >= 2 and isinstance(kernel, InnerProductKernel):

@@ -8,7 +8,6 @@ import numpy as np
 from nnlab.compute.jit import compiled
 from nnlab.compute.products import symmetric
 from nnlab.compute.rows import IN_CACHE
-from nnlab.compute.selection import padded_length
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 from nnlab.models.svm.kernels import InnerProductKernel, Kernel, LinearKernel
@@ -85,9 +84,11 @@ class StoredMatrix:
         A slot is -1 until its row is fetched, and a last entry counts the slots in use.
         """
         size = len(self.index)
+        if size == len(self.values):  # the index ascends, so the rows serve as they are
+            return self.values, self.index, self.values, np.arange(size + 1)
         slots = np.full(size + 1, -1)
         slots[-1] = 0
-        fetched = np.empty((size, padded_length(size)), self.values.dtype)  # paged in when used
+        fetched = np.empty((size, size), self.values.dtype)  # paged in when used
         return self.values, self.index, fetched, slots
 
     def block(self, rows: Array, columns: Array) -> Array:
@@ -111,7 +112,7 @@ class ComputedMatrix:
     def __init__(self, kernel: Kernel, points: Points, memory: int) -> None:
         self.kernel, self.points, self.memory = kernel, points, memory
 
-    def part(self, rows: Array) -> "ComputedMatrix":
+    def part(self, rows: Array) -> KernelMatrix:
         if len(rows) == len(self.points):  # they ascend, so these are the same
             return ComputedMatrix(self.kernel, self.points, self._spare())
         points = self.points[rows]
@@ -165,6 +166,13 @@ class ComputedMatrix:
         if columns <= CHEAP_COLUMNS or capacity < 16 or isinstance(self.kernel, LinearKernel):
             return None
         return RowCache(self.kernel, self.points, capacity)
+
+
+class StoredOnDemand(ComputedMatrix):
+    """Stores the part that a solver asks for, and nothing of the held-out rows."""
+
+    def part(self, rows: Array) -> StoredMatrix:
+        return StoredMatrix.compute(self.kernel, self.points[rows])
 
 
 class RowCache:

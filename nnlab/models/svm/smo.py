@@ -14,7 +14,7 @@ need no branches. β is optimal when no gain exceeds any loss.
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.selection import FLAT, best_partner, most_violating
+from nnlab.compute.selection import FLAT, best_partner, most_violating, padded_length
 from nnlab.core.arrays import Array
 
 
@@ -36,7 +36,7 @@ def smo(
     `kernel` is `StoredMatrix.for_smo`. `bias` is an estimate, and need not be close.
     """
     matrix, index, fetched, slots = kernel
-    size, padded = len(beta), fetched.shape[1]
+    size, padded = len(beta), padded_length(len(beta))
     # Pairs are chosen on copies in the kernel's own precision. With the bias subtracted, the
     # residuals that matter are near zero, and so lose no digits.
     copies = np.zeros((6, padded), fetched.dtype)
@@ -121,6 +121,4 @@ def _fetch(matrix: Array, index: Array, fetched: Array, slots: Array, i: int) ->
         source, target = matrix[index[i]], fetched[slots[i]]
         for k in range(len(index)):
             target[k] = source[np.uint64(index[k])]
-        for k in range(len(index), len(target)):
-            target[k] = 0
     return int(slots[i])

@@ -40,15 +40,15 @@ class Solver:
         """Improve the dual in place. Return whether it became optimal within the steps left."""
         tolerance = max(tolerance, self.tolerance)
         recent: Array = np.empty(0, np.int64)
-        rounds = 0
+        rounds, slow_at = 0, self.steps_left - _usual_steps(dual)
         while dual.violation > tolerance and self.steps_left > 0:
             stop_if_abandoned()
             size = len(dual)
-            if rounds and size > 200 and len(active := _still_active(dual)) < 0.6 * size:
-                self._solve_part(matrix, dual, active, max(tolerance, dual.violation / 30))
+            if rounds and size > 200 and len(active := _still_active(dual)) < 0.75 * size:
+                self._solve_part(matrix, dual, active, max(tolerance, dual.violation / 10))
             elif size <= matrix.direct_size:
                 matrix = matrix.whole()
-                self._step(matrix, dual, tolerance, slow=rounds > 0)
+                self._step(matrix, dual, tolerance, slow=self.steps_left <= slow_at)
             elif matrix.can_be_stored() and np.count_nonzero(dual.free()) > size / 4:
                 matrix = matrix.whole()  # free rows are needed again and again
             else:
@@ -60,7 +60,7 @@ class Solver:
         return dual.violation <= tolerance
 
     def _step(self, matrix: KernelMatrix, dual: Dual, tolerance: float, *, slow: bool) -> None:
-        most = 6 * len(dual) + 1000
+        most = _usual_steps(dual) if slow else len(dual) // 3 + 1000  # then it may shrink
         if slow and 2 < len(free := np.flatnonzero(dual.free())) <= MOST_FOR_NEWTON:
             newton(matrix, dual, free)
             most += len(free) ** 3 // (2 * len(dual))  # SMO gets about as much time as Newton
@@ -78,6 +78,10 @@ class Solver:
         dual.beta[rows] = part.beta
         matrix.subtract(rows[moved], change[moved], dual.residual)
         dual.survey()
+
+
+def _usual_steps(dual: Dual) -> int:
+    return 6 * len(dual) + 1000
 
 
 def _still_active(dual: Dual) -> Array:
