@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from nnlab.compute import blas
-from nnlab.core.deadline import check_time
+from nnlab.core.deadline import Deadline, check_time, seconds_left, time_limit
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -28,6 +28,7 @@ class _Job:
         self.values: list[Any] = [None] * len(items)
         self.taken, self.finished = itertools.count(), itertools.count(1)
         self.error: BaseException | None = None
+        self.deadline = Deadline(seconds_left())  # the caller's holds for its helpers too
         self.running = threading.Lock()
         self.running.acquire()
 
@@ -84,6 +85,13 @@ def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[V
     return job.values
 
 
+def side_by_side(function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+    """`parallel` for a few long calls. Three on two cores end soonest if all start at once."""
+    few = thread_count() == core_count() < len(items) < 2 * core_count()
+    with using_threads(len(items) if few else None):
+        return parallel(function, items)
+
+
 def _in_time(function: Callable[[Item], Value], item: Item) -> Value:
     check_time()
     return function(item)
@@ -137,7 +145,10 @@ def using_threads(count: int | None = None) -> Iterator[None]:
 def _help(jobs: SimpleQueue[_Job]) -> None:
     blas.limit_this_thread()
     while True:
-        jobs.get().work()
+        job = jobs.get()
+        with time_limit(job.deadline.seconds_left):
+            job.work()
+        del job  # or its arrays would live until the next one comes
 
 
 def _after_fork() -> None:

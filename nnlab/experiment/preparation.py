@@ -1,5 +1,6 @@
 """Training rows made into problems for a learner. All learning is from a split's training rows."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -32,6 +33,7 @@ class Prepared:
     learner: Learner | LogTargetLearner
     rows: Rows  # the training rows or, under `max_rows`, those of them that it needs
     split: Split  # in the learner's rows: virtual examples follow the real training rows
+    one_core: bool  # whether a fit leaves the other cores idle
 
     def serves(self, pipeline: Pipeline, config: Config) -> bool:
         """Splits that learn the same pipeline, as for pixels, can share a learner and its work."""
@@ -108,7 +110,14 @@ def prepare(
     problem = Problem(x, y, classes, config.seed, memory, reused, examples, augmentation)
     family = LEARNERS[config.model.type]
     learner = LogTargetLearner(family, problem) if config.log_target else family(problem)
-    return Prepared(layout, pipeline, learner, rows, split)
+    return Prepared(layout, pipeline, learner, rows, split, _one_core(config, problem))
+
+
+def _one_core(config: Config, problem: Problem) -> bool:
+    """An SVM of one dual, which is solved step by step, unless its kernel takes most of the time."""
+    one_dual = len(problem.classes) == 2 or problem.outputs == 1
+    small = 500 <= len(problem.y) <= 8000  # below that, the time goes to Python
+    return config.model.type == "svm" and one_dual and small and math.prod(problem.shape) <= 200
 
 
 def _has_level_means(pipeline: Pipeline) -> bool:

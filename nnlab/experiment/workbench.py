@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from nnlab.compute.threads import using_threads
+from nnlab.compute.threads import side_by_side, using_threads
 from nnlab.config.recipe import Recipe
 from nnlab.config.schema import Config
 from nnlab.core.answers import Answers, joined
@@ -122,20 +122,24 @@ class Workbench:
     ) -> tuple[list[Outcome], Prepared, list[Fit]]:
         """A group's outcomes, and its fits on the last split, whose `curves` may be wanted."""
         start, splits = time.perf_counter(), self.training.splits
-        by_split: list[list[Outcome]] = []
+        last: list[tuple[Prepared, list[Fit]]] = []  # the others' memory is needed again
+
+        def fit_split(number: int) -> list[Outcome]:
+            stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
+            paused, is_last = checkpoint and checkpoint[number], number + 1 == len(splits)
+            session = Session(stage, progress, until_epoch, paused, curves if is_last else ())
+            session = self._kept(session)
+            prepared = self._prepare(configs[0], splits[number], number, len(configs))
+            fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
+            if is_last:
+                last.append((prepared, fits))
+            return [_outcome(configs[0], prepared, fit, session, keep) for fit in fits]
+
         with using_threads():
-            for number, split in enumerate(splits):
-                stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
-                paused = checkpoint and checkpoint[number]
-                watched = curves if number + 1 == len(splits) else ()
-                session = self._kept(Session(stage, progress, until_epoch, paused, watched))
-                prepared = self._prepare(configs[0], split, number, len(configs))
-                fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
-                by_split.append(
-                    [_outcome(configs[0], prepared, fit, session, keep) for fit in fits]
-                )
-                if number + 1 < len(splits):
-                    del prepared, fits  # the next split needs their memory
+            if self._ready_side_by_side(configs):
+                by_split = side_by_side(fit_split, range(len(splits)))
+            else:
+                by_split = [fit_split(number) for number in range(len(splits))]
         seconds = (time.perf_counter() - start) / len(configs)
         outcomes = [
             Outcome(
@@ -149,7 +153,7 @@ class Workbench:
             )
             for folds in zip(*by_split, strict=True)
         ]
-        return outcomes, prepared, fits
+        return outcomes, *last[0]
 
     def final_fit(
         self, config: Config, epochs: int | None, progress: Progress
@@ -170,6 +174,17 @@ class Workbench:
         return replace(
             session, checkpoint=kept.fits.get(session.stage), after_epoch=kept.after_epoch
         )
+
+    def _ready_side_by_side(self, configs: Sequence[Config]) -> bool:
+        """Prepares every split, if each fit takes one core and has a learner of its own."""
+        splits = self.training.splits
+        if len(splits) == 1 or not self.reused:
+            return False
+        for number, split in enumerate(splits):
+            one_core = self._prepare(configs[0], split, number, len(configs)).one_core
+            if not one_core or len({each.learner for each in self._prepared.values()}) <= number:
+                return False
+        return True
 
     def _prepare(self, config: Config, split: Split, number: int, fits: int = 1) -> Prepared:
         """In a sweep, every split's is kept if they all fit; otherwise only the latest."""

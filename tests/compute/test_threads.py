@@ -1,3 +1,4 @@
+import math
 import multiprocessing
 import os
 import threading
@@ -10,6 +11,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from nnlab.compute import blas
 from nnlab.compute.threads import parallel, pieces, using_threads
+from nnlab.core.deadline import seconds_left, time_limit
 
 
 @given(st.integers(0, 5000), st.integers(0, 600), st.sampled_from([1, 16]))
@@ -81,3 +83,16 @@ def test_a_forked_child_has_threads_of_its_own_to_take_its_jobs():
     child.start()
     child.join()
     assert child.exitcode == 0
+
+
+def test_helpers_keep_the_callers_deadline_and_then_forget_it():
+    together = threading.Barrier(2)
+
+    def time_left(_):
+        together.wait(20)
+        return seconds_left()
+
+    with using_threads(2):
+        with time_limit(100):
+            assert all(0 < left < 101 for left in parallel(time_left, range(2)))
+        assert parallel(time_left, range(2)) == [math.inf] * 2

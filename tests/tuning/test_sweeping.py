@@ -16,8 +16,10 @@ from sklearn.svm import SVC
 
 import nnlab
 from nnlab.cli.main import main
+from nnlab.compute.threads import parallel, using_threads
 from nnlab.config.loading import load_config
 from nnlab.data.loading import load_dataset
+from nnlab.experiment import workbench
 from nnlab.experiment.workbench import Workbench, training_set
 from nnlab.reports.histories import line_of, read_history
 from nnlab.tuning.journal import sole_use
@@ -273,3 +275,22 @@ def test_the_winner_has_points_of_the_curve_that_training_it_alone_gives(lab):
     )
     assert epochs.tolist() == [1, 2, 3, 5, 7, 9]
     assert some.tolist() == every[[0, 1, 2, 4, 6, 8]].tolist()
+
+
+def test_folds_of_one_dual_run_side_by_side_and_score_as_one_by_one(lab, monkeypatch):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(700, 4))
+    y = (x[:, 0] * x[:, 1] + 0.3 * random.normal(size=700) > 0).astype(int)
+    lab.save(x_train=x[:600], y_train=y[:600], x_test=x[600:], y_test=y[600:])
+    config, together = lab.config({"model.C": [1, 10], "model.gamma": [0.1, 1]}), []
+
+    def spy(fit, folds):
+        together.append(len(folds))
+        with using_threads(3):
+            return parallel(fit, folds)
+
+    monkeypatch.setattr(workbench, "side_by_side", spy)
+    run = lab.sweep(config)
+    assert together == [3, 3]
+    monkeypatch.setattr(Workbench, "_ready_side_by_side", lambda *_: False)
+    assert lab.verdict(run.path) == lab.verdict(lab.sweep(config).path)
