@@ -86,9 +86,9 @@ def exp(exponent: Expression) -> Expression: ...
 def exp(exponent: Array) -> Array: ...
 def exp(exponent: Expression | Array) -> Expression | Array:
     """An array is overwritten."""
-    return (
-        exponent.then(exp_in_place) if isinstance(exponent, Expression) else exp_in_place(exponent)
-    )
+    if isinstance(exponent, Expression):
+        return exponent.then(exp_in_place)
+    return exp_in_place(np.ascontiguousarray(exponent))
 
 
 def sqrt(square: Expression) -> Expression:

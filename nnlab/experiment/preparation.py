@@ -114,7 +114,7 @@ def prepare(
 
 
 def _one_core(config: Config, problem: Problem) -> bool:
-    """An SVM of one dual, which is solved step by step, unless its kernel takes most of the time."""
+    """An SVM of one dual is solved step by step. With many columns, its kernel takes longer."""
     one_dual = len(problem.classes) == 2 or problem.outputs == 1
     small = 500 <= len(problem.y) <= 8000  # below that, the time goes to Python
     return config.model.type == "svm" and one_dual and small and math.prod(problem.shape) <= 200
