@@ -66,6 +66,6 @@ def _described(inputs: dict[str, dict[str, Any]]) -> list[str]:
         black, white = x["range"]
         return [f"Input x: float32, a row of {axes} for each image, from {black:g} to {white:g}"]
     if x.get("kind") == "numbers":
-        return [f"Input x: float32 rows of {listing(x['columns']) or 'the training columns'}"]
+        return [f"Input x: {x['type']} rows of {listing(x['columns']) or 'the training columns'}"]
     names = {kind: [name for name in inputs if inputs[name]["kind"] == kind] for kind in FORMS}
     return [f"Inputs as {FORMS[kind]}: {listing(each)}" for kind, each in names.items() if each]

@@ -1,7 +1,6 @@
 """The ONNX file of a predictor: its inputs, outputs, metadata and weights."""
 
 import json
-import logging
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,14 +13,10 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
 from nnlab.core.files import replacing
 from nnlab.core.version import VERSION
-from nnlab.data.cells import listing
 from nnlab.experiment.predictor import Predictor
 from nnlab.export.graph import OPSETS, ROWS, SMALL, Graph, Tensor, look_up
 from nnlab.export.inputs import OUTPUTS, declared, too_fine_for_float32
 from nnlab.export.predictors import predict
-from nnlab.features.tables import column_names
-
-log = logging.getLogger("nnlab")
 
 IR_VERSION = 8  # that of the operator set; older runtimes refuse a later one
 MOST_BYTES = 2**30  # of weights in the file itself: protobuf allows 2 GiB, and makes several copies
@@ -31,13 +26,7 @@ class OnnxFile:
     @using_threads()
     def __init__(self, predictor: Predictor) -> None:
         layout, graph = predictor.layout, Graph()
-        inputs, rows = declared(graph, layout)
-        if inputs[0].description["kind"] == "numbers" and (fine := too_fine_for_float32(predictor)):
-            log.warning(
-                f"The input x is float32, which has too few digits for column "
-                f"{listing(column_names(layout)[j] for j in sorted(fine))}, so predictions will "
-                "differ from nnlab's. Subtract a typical value from it, and train again."
-            )
+        inputs, rows = declared(graph, layout, fine=too_fine_for_float32(predictor))
         y, probabilities = predict(predictor, rows)
         results = [_spelt(y, layout), *filter(None, [probabilities])]
         outputs = []

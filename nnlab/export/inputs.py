@@ -20,6 +20,8 @@ from nnlab.features.scaling import Scale
 
 OUTPUTS = ("prediction", "probabilities")
 DAYS_IN_400_YEARS = 146_097  # after which the calendar repeats
+# For each part of a date: the seconds in a step, and the steps after which it repeats
+CYCLES = {"hour": (3600, 24), "weekday": (DAY, 7), "month": (DAY, DAYS_IN_400_YEARS)}
 
 
 class Input(NamedTuple):
@@ -27,11 +29,11 @@ class Input(NamedTuple):
     description: dict[str, Any]  # for the file's metadata
 
 
-def declared(graph: Graph, layout: Layout) -> tuple[list[Input], Tensor]:
-    """The inputs, and the rows that they make."""
+def declared(graph: Graph, layout: Layout, *, fine: bool = False) -> tuple[list[Input], Tensor]:
+    """The inputs, and the rows that they make. A `fine` matrix is in float64."""
     columns = inputs_of(layout)
     if all(column.role == "number" for column in columns):
-        return _matrix(graph, layout)
+        return _matrix(graph, layout, "float64" if fine else "float32")
     inputs, taken = [], {*OUTPUTS, *(column.name for column in columns)}
     for column in columns:
         name = column.name
@@ -48,10 +50,11 @@ def declared(graph: Graph, layout: Layout) -> tuple[list[Input], Tensor]:
     return inputs, stack(values, axis=1)
 
 
-def _matrix(graph: Graph, layout: Layout) -> tuple[list[Input], Tensor]:
-    x = graph.input("x", np.float32, [ROWS, layout.width])
+def _matrix(graph: Graph, layout: Layout, dtype: str) -> tuple[list[Input], Tensor]:
+    x = graph.input("x", dtype, [ROWS, layout.width])
     if not layout.image:
-        return [Input(x, {"kind": "numbers", "columns": layout.columns})], x.astype(np.float64)
+        about = {"kind": "numbers", "columns": layout.columns, "type": dtype}
+        return [Input(x, about)], x.astype(np.float64)
     axes = list(zip(["channel", "line", "column"], layout.image, strict=True))
     rows = x
     if layout.look and layout.look.channels_last:  # as the training file had them
@@ -62,15 +65,17 @@ def _matrix(graph: Graph, layout: Layout) -> tuple[list[Input], Tensor]:
     return [Input(x, description)], rows
 
 
-def too_fine_for_float32(predictor: Predictor) -> set[int]:
-    """Columns so far from 0 that rounding to float32 moves them by a thousandth of their spread."""
+def too_fine_for_float32(predictor: Predictor) -> bool:
+    """Whether rounding to float32 could move a column by a thousandth of its spread."""
     model, pipeline = predictor.model, predictor.pipeline
     if isinstance(model, Blend):
-        return set().union(*map(too_fine_for_float32, model.predictors))
+        return any(map(too_fine_for_float32, model.predictors))
     scale = pipeline.late[0]
     if pipeline.image or not isinstance(scale, Scale) or scale.factor.dtype == np.float32:
-        return set()
-    return set(np.flatnonzero(np.abs(scale.offset * scale.factor) > 2**24 / 1000).tolist())
+        return False
+    far = np.abs(scale.offset * scale.factor) > 2**24 / 1000
+    exact_constant = (scale.factor == 1) & (scale.offset == scale.offset.astype(np.float32))
+    return bool(np.any(far & ~exact_constant))
 
 
 def _description(column: Column) -> dict[str, Any]:
@@ -102,9 +107,7 @@ def _spellings(level: str) -> Iterator[str]:
 
 def _calendar(days: Tensor, part: str) -> Tensor:
     """`calendar_levels`, looked up by the hour of the day, or by the day of the week or cycle."""
-    seconds, period = {"hour": (3600, 24), "weekday": (DAY, 7), "month": (DAY, DAYS_IN_400_YEARS)}[
-        part
-    ]
+    seconds, period = CYCLES[part]
     table = calendar_levels(np.arange(period) * seconds / DAY, part).astype(np.int8)
     missing = days.op("IsNaN")
     moment = (days.replaced(missing, 0) * DAY).op("Round").astype(np.int64) % (period * seconds)

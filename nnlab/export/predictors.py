@@ -43,9 +43,8 @@ def _outputs(predictor: Predictor, x: Tensor) -> Tensor:
 
     x = convert(predictor.pipeline, x)
     if predictor.mirrored or predictor.shifted:
-        return scan(of_view, views(x, mirrored=predictor.mirrored, shifted=predictor.shifted)).mean(
-            0
-        )
+        copies = views(x, mirrored=predictor.mirrored, shifted=predictor.shifted)
+        return scan(of_view, copies).mean(0)
     return of_view(x)
 
 

@@ -80,9 +80,15 @@ def test_without_onnx_it_says_what_to_install(run, monkeypatch):
     assert result.exit_code == 2 and "pip install onnx" in result.stderr
 
 
-def test_a_column_with_more_digits_than_float32_is_named(tmp_path):
-    table = TABLE[["dose", "age"]].assign(year=TABLE.age + 1950, mass=1e7 + VALUES)
-    model = {"type": "blend", "members": [{"model": "linear"}]}
+@pytest.mark.parametrize("model", ["svm", {"type": "blend", "members": [{"model": "linear"}]}])
+def test_a_column_with_more_digits_than_float32_keeps_them(model, tmp_path):
+    table = TABLE[["dose", "age"]].assign(mass=1.7e9 + 500 * VALUES)
     run = nnlab.train({"data": {"x": table, "y": VALUES, "time": "none"}, "model": model}, tmp_path)
-    said = export(run, tmp_path / "model.onnx").stderr
-    assert "too few digits for column mass, so" in said
+    assert "float64 rows of dose, age, mass" in export(run, tmp_path / "model.onnx").stderr
+    assert_same_predictions(run, table, tmp_path)
+
+
+def test_years_and_a_large_constant_stay_in_float32(tmp_path):
+    x = np.column_stack([VALUES, 2020 + (VALUES > 1), np.full(len(VALUES), 1e6)])
+    run = nnlab.train({"data": {"x": x, "y": VALUES}, "model": "svm"}, tmp_path)
+    assert_same_predictions(run, x, tmp_path)
