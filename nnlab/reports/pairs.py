@@ -39,8 +39,11 @@ def tested_pair(first: Entrant, second: Entrant) -> Pair | str:
     if not (new := new_to_a & new_to_b).any():
         return "have no test rows that are new to both"
     a, b = a.take(new), b.take(new)
+    balanced = first.metric == second.metric == "balanced_accuracy"
     if a.are_classes:
         gains = (a.y == a.truth).astype(float) - (b.y == b.truth)
+        if balanced:  # or else the run that never names the rare class could be called the better
+            gains /= np.bincount(a.truth)[a.truth]
     else:
         gains = np.mean((b.y - b.truth) ** 2 - (a.y - a.truth) ** 2, axis=1)
         if np.allclose(a.y, b.y, rtol=0, atol=1e-9 * a.truth.std(axis=0)):
@@ -52,11 +55,13 @@ def tested_pair(first: Entrant, second: Entrant) -> Pair | str:
     by_group = gains if groups is None else np.bincount(np.unique_inverse(groups)[1], gains)
     if len(by_group) < len(gains):
         p, test = paired_t(by_group), f"paired t-test over {len(by_group):,} groups"
-    elif a.are_classes:
+    elif a.are_classes and not balanced:
         p, test = mcnemar(*wins), "McNemar's exact test"
     else:
         p, test = paired_t(gains), "paired t-test"
-    return Pair(first, second, not gains.sum(), len(gains), wins, test, p)
+    test += ", each class counting alike" * balanced
+    level = bool(gains.sum() <= 1e-12 * np.abs(gains).sum())
+    return Pair(first, second, level, len(gains), wins, test, p)
 
 
 def verdict(first: Entrant, second: Entrant) -> tuple[str, str]:

@@ -2,10 +2,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import ttest_1samp
 
 from nnlab.config.loading import load_config
 from nnlab.core.errors import InputError
 from nnlab.reports.comparison import comparison
+from nnlab.scores.rule import Rule
 from tests.pages import AWKWARD, ParsedPage, drawn, words
 from tests.records import make_run
 
@@ -31,6 +33,15 @@ def test_two_runs_get_a_verdict(tmp_path, rows, finding, evidence):
     runs = [wrong_at(tmp_path, range(10), name="old"), wrong_at(tmp_path, rows, name="new")]
     verdict = comparison(runs)[-1]
     assert verdict.startswith(finding) and evidence in verdict
+
+
+def test_with_a_rare_class_the_verdict_goes_by_balanced_accuracy(tmp_path):
+    truth, lopsided = np.arange(200) < 20, {"classes": "ab", "rule": Rule(np.array([0.9, 0.1]))}
+    never = make_run(tmp_path, 1 * truth, [0] * 200, name="never", **lopsided)  # 90% right
+    finds = make_run(tmp_path, 1 * truth, 1 * (np.arange(200) < 65), name="finds", **lopsided)
+    p = ttest_1samp([1 / 20] * 20 + [-1 / 180] * 45 + [0] * 135, 0).pvalue
+    verdict = comparison([never, finds])[-1]
+    assert verdict.startswith("finds is better than never") and f"p = {p:.2g}" in verdict
 
 
 def test_every_pair_is_tested_and_corrected(tmp_path):
