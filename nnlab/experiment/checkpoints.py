@@ -67,13 +67,17 @@ class Checkpoints:
         write_arrays(self.path, to_arrays(Unfinished(*self.identity, fits)))
 
 
+def can_resume(config: Config) -> bool:
+    """Not with data that was given from Python, as it is not saved."""
+    return not any(isinstance(value, InMemory) for value in vars(config.data).values())
+
+
 @contextmanager
 def keeping_checkpoints(
     folder: Path, config: Config, fingerprint: str, saved: Unfinished | None = None
 ) -> Iterator[Checkpoints | None]:
     """They are written at intervals and at Ctrl-C, and removed once the run is saved."""
-    from_python = any(isinstance(value, InMemory) for value in vars(config.data).values())
-    if from_python or not config.model.epoch_count():  # then there is nothing to resume with
+    if not (config.model.epoch_count() and can_resume(config)):
         yield None
         return
     checkpoints = Checkpoints(folder / CHECKPOINT_FILE, config, fingerprint, saved)

@@ -5,7 +5,9 @@ import math
 import threading
 import time
 from collections.abc import Sequence
+from typing import Any
 
+from nnlab.core.errors import RunError
 from nnlab.core.progress import Progress
 from nnlab.experiment.workbench import Outcome
 from nnlab.storage.folder import write_atomically
@@ -39,7 +41,7 @@ class Search:
         self.checkpoints: dict[Trial, bytes] = {}
         self.checkpoint_bytes = memory // 4
         self.survivors = 0
-        self.next_table = 0.0
+        self.table, self.next_table = journal.path.with_name("trials.csv"), 0.0
         self.lock = threading.RLock()
 
     def run(self, trials: Sequence[Trial], share: float = 1, survivors: int = 0) -> list[Result]:
@@ -80,7 +82,7 @@ class Search:
             if isinstance(checkpoint := outcomes[0].checkpoint, bytes):
                 self._keep(job.trials[0], checkpoint)
             if time.monotonic() >= self.next_table:
-                self.write_table()
+                self._write_table()
             self.still_working()
 
     def still_working(self, *_: object, **__: object) -> None:
@@ -93,17 +95,32 @@ class Search:
                 spent = min(int(self.journal.elapsed), seconds)
                 self.progress("Seconds", spent, seconds, f"{self.done} trials, {best}")
 
-    def write_table(self, *, last: bool = False) -> None:
+    def conclude(self) -> list[Result]:
+        """Write the table for the last time, and give its results, best first."""
+        self._write_table(last=True)
+        return ranked(self.results.values())
+
+    def all_failed(self) -> RunError:
+        first = ranked(self.results.values())[0]
+        return RunError(
+            f"Every trial failed; see {self.table}. Trial {first.trial.number}: {first.error}"
+        )
+
+    def summary(self, rows: list[dict[str, Any]], hints: Sequence[str] = ()) -> dict[str, Any]:
+        """The report's `sweep`."""
+        about = {"strategy": self.plan.settings.strategy, "metric": self.judge.metric}
+        return about | {"keys": self.plan.keys, "hints": hints, "trials": rows}
+
+    def _write_table(self, *, last: bool = False) -> None:
         """Bring trials.csv up to date. With very many trials, that is done less often."""
         began = time.thread_time()
-        table = trials_csv(ranked(self.results.values()), self.plan.keys)
-        path = self.journal.path.with_name("trials.csv")
+        text = trials_csv(ranked(self.results.values()), self.plan.keys)
         try:
-            write_atomically(path, table)
+            write_atomically(self.table, text)
         except PermissionError:  # on Windows, a file that is open in Excel cannot be replaced
             if last:
-                write_atomically(other := path.with_stem("trials-final"), table)
-                log.warning("%s is open in another program. All trials are in %s.", path, other)
+                write_atomically(other := self.table.with_stem("trials-final"), text)
+                log.warning(f"{self.table} is open in another program. All trials are in {other}.")
         self.next_table = time.monotonic() + 30 * (time.thread_time() - began)
 
     def _entry(self, trial: Trial, until_epoch: int | None, outcome: Outcome) -> Entry:

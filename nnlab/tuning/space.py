@@ -112,10 +112,9 @@ class SearchSpace:
     def trial(self, point: Point) -> Trial | None:
         """The trial at a point, or None if an earlier one had the same config."""
         config = self.config(point)
-        identity = json.dumps(plain(config))
-        if identity in self.seen:
+        if (known_by := identity(config)) in self.seen:
             return None
-        self.seen.add(identity)
+        self.seen.add(known_by)
         values = {}
         for (key, axis), position in zip(self._axes(point), point.positions, strict=True):
             value = _value_in(config, key)
@@ -143,6 +142,11 @@ class SearchSpace:
 
     def _axes(self, point: Point) -> list[tuple[str, Axis]]:
         return list(self.branches[point.branch].items())
+
+
+def identity(config: Config) -> str:
+    """The same for configs that differ only in keys that do not apply to them."""
+    return json.dumps(plain(config))
 
 
 def _swept_keys(mapping: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Kind, Any]]:

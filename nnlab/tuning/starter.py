@@ -9,6 +9,7 @@ from nnlab.config.dumping import inline
 from nnlab.core.dataset import Dataset
 from nnlab.core.errors import InputError
 from nnlab.scores.baseline import is_lopsided, learn_baseline
+from nnlab.tuning.auto.plan import most_folds
 from nnlab.tuning.auto.portfolio import kind_of, suggested
 
 MODELS = {
@@ -131,9 +132,7 @@ def _validation(dataset: Dataset, model: str) -> Any:
     rows = len(dataset.train)
     folds = 5 if rows <= 1000 else 3 if rows <= 10_000 and model not in ("mlp", "cnn") else 0
     rarest = np.bincount(dataset.train.y).min() if dataset.layout.classes else rows
-    folds = min(folds, int(rarest))
-    for ties in (dataset.train.groups, dataset.train.times):
-        folds = folds if ties is None else min(folds, len(np.unique(ties)) - 1)
+    folds = min(folds, int(rarest), most_folds(dataset.train))
     return {"folds": folds} if folds >= 2 and model != "cnn" else {"holdout": 0.2}
 
 

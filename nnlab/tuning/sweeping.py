@@ -15,7 +15,7 @@ from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
 from nnlab.core.shell import quoted
 from nnlab.data.loading import load_dataset
-from nnlab.experiment.checkpoints import keeping_checkpoints
+from nnlab.experiment.checkpoints import can_resume, keeping_checkpoints
 from nnlab.experiment.record import RunRecord
 from nnlab.experiment.training import conclude
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
@@ -26,7 +26,7 @@ from nnlab.tuning.journal import JOURNAL_FILE, Journal, sole_use
 from nnlab.tuning.judging import Judge
 from nnlab.tuning.local import LocalExecutor
 from nnlab.tuning.plan import BasePlan, Plan, load_plan, saved_plan
-from nnlab.tuning.ranking import Result, edge_hints, ranked
+from nnlab.tuning.ranking import Result, edge_hints
 from nnlab.tuning.search import Search
 from nnlab.tuning.strategies import STRATEGIES
 
@@ -111,45 +111,39 @@ class _Sweep:
         return ClusterExecutor(scheduler, self.training)
 
     def finish(self, folder: Path, executor: AbstractContextManager[Executor]) -> None:
+        advice = f"The finished trials are in {folder}."
+        if can_resume(self.plan.shared):
+            advice = f"Finished trials are kept. To go on: nnlab {self.command} --resume "
+            advice += quoted(folder)
+        with _advising(advice, folder):
+            (self.auto.finish if self.auto else self._finish)(folder, executor)
+
+    def _finish(self, folder: Path, executor: AbstractContextManager[Executor]) -> None:
         plan = self.plan
-        if self.auto:
-            with _telling_how_to_resume(folder, self.command):
-                self.auto.finish(Journal(folder / JOURNAL_FILE), executor)
-            return
         assert isinstance(plan, Plan)
-        with _telling_how_to_resume(folder), executor as execute:
+        with executor as execute:
             journal = Journal(folder / JOURNAL_FILE)
             search = Search(plan, self.judge, journal, execute, self.progress, self.memory)
             STRATEGIES[plan.settings.strategy](plan, search)
-            search.write_table(last=True)
-        results = ranked(search.results.values())
+            results = search.conclude()
         if not results[0].can_win:
-            raise RunError(
-                f"Every trial failed; see {folder / 'trials.csv'}. "
-                f"Trial {results[0].trial.number}: {results[0].error}"
-            )
+            raise search.all_failed()
         config = self.judge.settled(results[0].trial.config).model_copy(update={"refit": True})
         refit = keeping_checkpoints(folder, config, self.dataset.fingerprint)
-        with _telling_how_to_resume(folder), refit as self.bench.checkpoints:
-            write_run(folder, self._conclude(config, results, journal))
+        with refit as self.bench.checkpoints:
+            write_run(folder, self._record(config, results, search))
         journal.leader.unlink(missing_ok=True)
         journal.proposals.unlink(missing_ok=True)
 
-    def _conclude(self, config: Config, results: list[Result], journal: Journal) -> RunRecord:
-        winner, seconds = results[0].trial, journal.elapsed
+    def _record(self, config: Config, results: list[Result], search: Search) -> RunRecord:
+        winner, seconds = results[0].trial, search.journal.elapsed
         with using_threads(self.cores):
-            answers, history = journal.kept_of(winner.name)
+            answers, history = search.journal.kept_of(winner.name)
             outcome = Outcome(answers, best_epoch=results[0].entry.best_epoch, history=history)
             if not outcome.held_out:
                 [outcome], _, _ = self.bench.assess([config], self.progress, curves=SOME_EPOCHS)
             record = conclude(config, self.dataset, outcome, self.bench, self.progress)
-        summary = {
-            "strategy": self.plan.settings.strategy,
-            "metric": self.judge.metric,
-            "keys": self.plan.keys,
-            "hints": edge_hints(results),
-            "trials": [result.row() for result in results],
-        }
+        summary = search.summary([result.row() for result in results], edge_hints(results))
         return replace(
             record,
             seconds={"load": self.loading, "sweep": seconds} | record.seconds,
@@ -158,8 +152,8 @@ class _Sweep:
 
 
 @contextmanager
-def _telling_how_to_resume(folder: Path, command: str = "sweep") -> Iterator[None]:
-    advice = f"Finished trials are kept. To go on: nnlab {command} --resume {quoted(folder)}"
+def _advising(advice: str, folder: Path) -> Iterator[None]:
+    """Whatever cuts a sweep off, its message ends with the advice."""
     try:
         yield
     except KeyboardInterrupt:

@@ -294,3 +294,12 @@ def test_folds_of_one_dual_run_side_by_side_and_score_as_one_by_one(lab, monkeyp
     assert together == [3, 3]
     monkeypatch.setattr(Workbench, "_ready_side_by_side", lambda *_: False)
     assert lab.verdict(run.path) == lab.verdict(lab.sweep(config).path)
+
+
+def test_a_sweep_of_arrays_that_is_stopped_is_not_told_to_resume(lab, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("nnlab.tuning.search.Search.finished", interrupt)
+    with pytest.raises(KeyboardInterrupt, match="The finished trials are in"):
+        lab.sweep(lab.config({"model.C": [1, 9]}) | {"data": lab.arrays})

@@ -10,7 +10,7 @@ import numpy as np
 
 from nnlab.config.loading import Draft, Overrides, load_draft
 from nnlab.config.schema import Config
-from nnlab.core.dataset import Dataset
+from nnlab.core.dataset import Dataset, Rows
 from nnlab.core.errors import InputError
 from nnlab.tuning.auto.portfolio import kind_of
 from nnlab.tuning.plan import BasePlan
@@ -71,6 +71,12 @@ def auto_plan(
     return plan
 
 
+def most_folds(rows: Rows) -> int:
+    """That its groups and times leave room for."""
+    ties = (each for each in (rows.groups, rows.times) if each is not None)
+    return min((len(np.unique(each)) - 1 for each in ties), default=len(rows))
+
+
 def _validation(dataset: Dataset) -> dict[str, Any]:
     """Folds where they are cheap. Every held-out row is one that a long training goes without."""
     rows, kind = dataset.train, kind_of(dataset)
@@ -79,6 +85,5 @@ def _validation(dataset: Dataset) -> dict[str, Any]:
     if kind != "tables":
         return {"holdout": round(min(max(400 / len(rows), 0.04), 0.2), 2)}
     folds = 8 if len(rows) <= 1000 and rows.times is None else 5
-    for ties in (rows.groups, rows.times, np.arange(len(rows) // 2 + 1)):
-        folds = folds if ties is None else min(folds, len(np.unique(ties)) - 1)
+    folds = min(folds, len(rows) // 2, most_folds(rows))
     return {"folds": folds} if folds >= 2 else {"holdout": 0.2}

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import yaml
 
-from nnlab.config.dumping import plain
 from nnlab.config.keys import resolve
 from nnlab.config.loading import Draft, load_draft
 from nnlab.config.naming import described
@@ -81,10 +80,6 @@ class AutoTrial(Trial):
     @property
     def name(self) -> str:
         return json.dumps([self.template.name, self.changes, self.probe])
-
-
-def identity(config: Config) -> str:
-    return json.dumps(plain(config))
 
 
 def kind_of(dataset: Dataset) -> str:

@@ -4,6 +4,7 @@ import logging
 import shutil
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from nnlab.compute.threads import using_threads
@@ -14,7 +15,7 @@ from nnlab.config.recipe import Blend, Recipe
 from nnlab.config.schema import Config
 from nnlab.core.dataset import Dataset
 from nnlab.core.deadline import OutOfTimeError
-from nnlab.core.errors import InputError, RunError
+from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress
 from nnlab.experiment.blending import importance_of, record_of, train_sample
 from nnlab.experiment.footprint import footprint
@@ -29,10 +30,10 @@ from nnlab.tuning.auto.portfolio import Template, kind_of, portfolio, with_log_t
 from nnlab.tuning.auto.search import AutoSearch, Candidate
 from nnlab.tuning.auto.strategy import Strategy
 from nnlab.tuning.jobs import Executor
-from nnlab.tuning.journal import Journal
+from nnlab.tuning.journal import JOURNAL_FILE, Journal
 from nnlab.tuning.judging import Judge
 from nnlab.tuning.plan import BasePlan
-from nnlab.tuning.ranking import ranked
+from nnlab.tuning.ranking import Result
 
 log = logging.getLogger("nnlab")
 
@@ -74,8 +75,8 @@ class AutoRun:
         self.templates = self._portfolio("pretrained" if self.outside else kind_of(dataset))
         _check(self.templates, self.training)
 
-    def finish(self, journal: Journal, executor: AbstractContextManager[Executor]) -> None:
-        plan, folder = self.plan, journal.path.parent
+    def finish(self, folder: Path, executor: AbstractContextManager[Executor]) -> None:
+        plan, journal = self.plan, Journal(folder / JOURNAL_FILE)
         journal.began = plan.began  # the budget counts from the command's start
         with using_threads(self.cores):
             if self.outside:
@@ -87,16 +88,12 @@ class AutoRun:
                 )
                 ended = self._search(search)
             search.choose()
-            search.write_table(last=True)
+            results = search.conclude()
             if not search.blend:
-                first = ranked(search.results.values())[0]
-                raise RunError(
-                    f"Every trial failed; see {folder / 'trials.csv'}. "
-                    f"Trial {first.trial.number}: {first.error}"
-                )
-            best = search.best_single
-            write_atomically(folder / BEST_SINGLE_FILE, to_yaml(self._config(best), folder))
-            write_run(folder, self._record(search, best, ended))
+                raise search.all_failed()
+            single = self._config(search.best_single)
+            write_atomically(folder / BEST_SINGLE_FILE, to_yaml(single, folder))
+            write_run(folder, self._record(search, results, ended))
         shutil.rmtree(search.folder, ignore_errors=True)
 
     def _portfolio(self, kind: str) -> list[Template]:
@@ -155,7 +152,8 @@ class AutoRun:
         members = [c.as_member(round(w, 4)) for c, w in zip(configs, blend.values(), strict=True)]
         return configs[0].model_copy(update=dict(Recipe()) | {"model": Blend(members=members)})
 
-    def _record(self, search: AutoSearch, best: Candidate, ended: str) -> RunRecord:
+    def _record(self, search: AutoSearch, results: list[Result], ended: str) -> RunRecord:
+        best = search.best_single
         blend = dict(sorted(search.blend.items(), key=lambda pair: -pair[1]))
         config, kept = self._blend_config(blend), [each.kept for each in blend]
         searching, share = search.journal.elapsed, self.plan.for_importance
@@ -175,13 +173,7 @@ class AutoRun:
                 "file": BEST_SINGLE_FILE,
             },
         }
-        sweep = {
-            "strategy": "auto",
-            "metric": self.judge.metric,
-            "keys": self.plan.keys,
-            "hints": [],
-            "trials": _leaderboard(search),
-        }
+        sweep = search.summary(_leaderboard(results, search.journal))
         extra = {"best": best.trial.values, "sweep": sweep, "auto": auto} | importance
         return replace(
             record,
@@ -210,8 +202,7 @@ def _embedding(config: Config) -> Pretrained | None:
     return next((step for step in config.features if isinstance(step, Pretrained)), None)
 
 
-def _leaderboard(search: AutoSearch) -> list[dict[str, Any]]:
+def _leaderboard(results: list[Result], journal: Journal) -> list[dict[str, Any]]:
     """Ctrl-C may have come between a trial's end and its line in the journal."""
-    ends, now = search.journal.ends, search.journal.elapsed
-    results = ranked(search.results.values())
-    return [each.row() | {"elapsed": ends.get(each.trial.name, now)} for each in results]
+    now = journal.elapsed
+    return [each.row() | {"elapsed": journal.ends.get(each.trial.name, now)} for each in results]

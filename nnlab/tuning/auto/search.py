@@ -29,12 +29,13 @@ from nnlab.storage.folder import MEMBERS_FOLDER
 from nnlab.storage.model_file import read_model
 from nnlab.tuning.auto.costs import Costs
 from nnlab.tuning.auto.plan import AutoPlan
-from nnlab.tuning.auto.portfolio import AutoTrial, Changes, Template, identity
+from nnlab.tuning.auto.portfolio import AutoTrial, Changes, Template
 from nnlab.tuning.auto.selection import PARTS, Selector, mean_of
 from nnlab.tuning.jobs import Executor, Job
 from nnlab.tuning.journal import Journal
 from nnlab.tuning.judging import Judge
 from nnlab.tuning.search import Search
+from nnlab.tuning.space import identity
 
 TOO_SLOW = "It could not predict the test rows in the time that was left."
 IN_MEMORY = 8  # candidates beside the blend's own; the others' models are read back if needed
