@@ -79,10 +79,8 @@ class SupportVectorEstimator(Estimator):
         if not solution.converged:
             message = "The SVM solver did not converge. Scale X, or lower C, gamma or the degree."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        self.support_, self.support_vectors_ = (
-            rows.source[solution.support],
-            rows.x[solution.support],
-        )
+        self.support_ = rows.source[solution.support]
+        self.support_vectors_ = rows.x[solution.support]
         if (given := np.asarray(sample_weight)).ndim:  # rows of weight 0 were left out
             self.support_ = np.flatnonzero(given)[self.support_]
         self.n_support_ = np.bincount(self.model_.groups, minlength=max(self.model_.classes, 1))

@@ -30,11 +30,8 @@ def train_blend(
 ) -> RunRecord:
     assert isinstance(config.model, Blend)
     began, members, kept = time.perf_counter(), config.model.members, []
-    for number, member in enumerate(members):
-
-        def of_member(stage: str, done: int, total: int, detail: str = "", n: int = number) -> None:
-            progress(f"member {n + 1} of {len(members)}, {stage}", done, total, detail)
-
+    for number, member in enumerate(members, 1):
+        of_member = _under(f"member {number} of {len(members)}", progress)
         [outcome] = validate_and_keep(bench, [config.of_member(member)], of_member)
         kept.append(outcome.kept)
     seconds = time.perf_counter() - began
@@ -43,6 +40,13 @@ def train_blend(
     return replace(
         record, seconds={"fit": seconds} | record.seconds, extra=record.extra | importance
     )
+
+
+def _under(heading: str, progress: Progress) -> Progress:
+    def report(stage: str, done: int, total: int, detail: str = "") -> None:
+        progress(f"{heading}, {stage}", done, total, detail)
+
+    return report
 
 
 def record_of(
@@ -97,11 +101,12 @@ def importance_of(
     config: Config, training: TrainingSet, kept: Sequence[Kept], seconds: float
 ) -> dict[str, Any]:
     """For the report. The latest split comes first, as by time it has the most to learn from."""
-    splits = [
-        (_blend(config, training.layout, [[each.by_split[n]] for each in kept]), held_out)
-        for n, split in enumerate([] if training.layout.image else training.splits)
-        for held_out in [training.rows.take(split.held_out)]
-    ]
+    if training.layout.image:
+        return {}
+    splits = []
+    for number, split in enumerate(training.splits):
+        predictor = _blend(config, training.layout, [[each.by_split[number]] for each in kept])
+        splits.append((predictor, training.rows.take(split.held_out)))
     importance = column_importance(splits[::-1], training.layout, seconds)
     return {"importance": importance} if importance else {}
 

@@ -32,7 +32,7 @@ def column_importance(
     """
     end, random = time.perf_counter() + seconds, np.random.default_rng(0)
     losses, rises = [], []
-    for predictor, rows in [] if layout.image else splits:
+    for predictor, rows in splits:
         order = random.permutation(len(rows))[:MOST_ROWS]
         done = 0
         _losses(predictor, rows.take(order[:1]))  # the first call may compile

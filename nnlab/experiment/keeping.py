@@ -89,10 +89,9 @@ def validate_and_keep(
         fits[best].history if refits else (),
     )
     seconds = (time.perf_counter() - began) / len(configs)
-    return [
-        replace(each, seconds=seconds, checkpoint=None, predictors=(), kept=kept if won else None)
-        for each, won in ((each, each is outcome) for each in outcomes)
-    ]
+    outcomes = [replace(each, seconds=seconds, checkpoint=None, predictors=()) for each in outcomes]
+    outcomes[best] = replace(outcomes[best], kept=kept)
+    return outcomes
 
 
 class _LastEpochError(Exception):

@@ -128,7 +128,7 @@ class Workbench:
             stage = f"fold {number + 1} of {len(splits)}" if len(splits) > 1 else "training"
             paused, is_last = checkpoint and checkpoint[number], number + 1 == len(splits)
             session = Session(stage, progress, until_epoch, paused, curves if is_last else ())
-            session = self._kept(session)
+            session = self._watched(session)
             prepared = self._prepare(configs[0], splits[number], number, len(configs))
             fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
             if is_last:
@@ -164,16 +164,15 @@ class Workbench:
         with using_threads():
             prepared = self._prepare(config, everything, FINAL)
             [fit] = prepared.learner.fit(
-                [model], prepared.split, self._kept(Session("refit", progress, epochs))
+                [model], prepared.split, self._watched(Session("refit", progress, epochs))
             )
         return prepared, fit
 
-    def _kept(self, session: Session) -> Session:
-        if not (kept := self.checkpoints):
+    def _watched(self, session: Session) -> Session:
+        if not (watcher := self.checkpoints):
             return session
-        return replace(
-            session, checkpoint=kept.fits.get(session.stage), after_epoch=kept.after_epoch
-        )
+        checkpoint = watcher.fits.get(session.stage)
+        return replace(session, checkpoint=checkpoint, after_epoch=watcher.after_epoch)
 
     def _ready_side_by_side(self, configs: Sequence[Config]) -> bool:
         """Prepares every split, if each fit takes one core and has a learner of its own."""

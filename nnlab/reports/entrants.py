@@ -65,9 +65,5 @@ def entrants(folders: Sequence[Path]) -> list[Entrant]:
         for folder, report in zip(folders, reports, strict=True)
     ]
     counts = Counter(names)
-    return [
-        Entrant(name + f" #{number}" * (counts[name] > 1), folder, report)
-        for number, (name, folder, report) in enumerate(
-            zip(names, folders, reports, strict=True), 1
-        )
-    ]
+    names = [name + f" #{number}" * (counts[name] > 1) for number, name in enumerate(names, 1)]
+    return list(map(Entrant, names, folders, reports))

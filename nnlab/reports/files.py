@@ -21,13 +21,12 @@ LEDGER = ".nnlab-figures.json"  # the checksum of each file that was written her
 
 
 def page_figures(page: Page) -> dict[str, StyledFigure]:
-    charts = _named(chart for block in page.blocks for chart in block.charts())
-    return {name: chart.figure() for name, chart in charts.items()}
+    return {name: chart.figure() for name, chart in _charts(page).items()}
 
 
 def save_figures(page: Page, folder: Path) -> list[Path]:
     """It replaces only files that it wrote itself, and that nobody has changed since."""
-    charts = _named(chart for block in page.blocks for chart in block.charts())
+    charts = _charts(page)
     tables = _named(table for block in page.blocks for table in block.tables())
     names = [f"{name}.{kind}" for name in charts for kind in KINDS]
     names += [f"{name}.{kind}" for name in tables for kind in ("csv", "tex")]
@@ -49,6 +48,10 @@ def save_figures(page: Page, folder: Path) -> list[Path]:
     finally:
         write_atomically(folder / LEDGER, json.dumps(ledger, indent=2))
     return [folder / name for name in names]
+
+
+def _charts(page: Page) -> dict[str, Chart]:
+    return _named(chart for block in page.blocks for chart in block.charts())
 
 
 def _named(items: Iterable[Titled]) -> dict[str, Titled]:

@@ -56,8 +56,7 @@ def _rank(run: Summary) -> tuple[int, float]:
     """Metric by metric, the best first; then the runs without validation."""
     if run.validation is None:
         return len(METRICS), 0
-    sign = -1 if METRICS[run.metric].higher_is_better else 1
-    return list(METRICS).index(run.metric), sign * run.validation
+    return list(METRICS).index(run.metric), METRICS[run.metric].sign * run.validation
 
 
 def runs_table(runs: list[Summary]) -> TextTable:

@@ -140,7 +140,7 @@ def _score_against_time(
         if trials:
             entries.append((name, axes.scatter(x, y, **dots)))
     # A few poor trials must not flatten the race among the good ones.
-    sign = -1 if METRICS[metric].higher_is_better else 1
+    sign = METRICS[metric].sign
     losses = sign * np.array([trial["validation"] for each in series.values() for trial in each])
     best = min(sign * axes.dataLim.intervaly)
     worst = min(losses.max(), best + 4 * (np.median(losses) - best))

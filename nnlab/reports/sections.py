@@ -105,11 +105,8 @@ def confusion_table(scores: Mapping[str, Any] | None) -> TextTable | None:
 def mistakes_table(report: Report) -> TextTable | None:
     mistakes = (report["test"] or {}).get("mistakes", [])
     rows = [[mistake_source(each), each["truth"], each["prediction"]] for each in mistakes]
-    return (
-        TextTable(["Source", "True", "Predicted"], rows, "Most confident mistakes")
-        if rows
-        else None
-    )
+    header = ["Source", "True", "Predicted"]
+    return TextTable(header, rows, "Most confident mistakes") if rows else None
 
 
 def mistake_source(mistake: dict[str, Any]) -> str:

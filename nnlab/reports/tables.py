@@ -8,8 +8,8 @@ from typing import Any, Self
 from nnlab.storage.csv_text import csv_text
 
 FIGURE = re.compile(r"[-+±<]? ?[\d.][\d.,e%+-]*|[–·]?")  # what a column of numbers may hold
-MARKUP = re.compile(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])")
-ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+MARKUP = re.compile(r"[&<>\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])")
+ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
 class Rounded(str):
@@ -109,4 +109,4 @@ def in_order(values: Sequence[Any]) -> list[Any]:
 
 
 def markdown_text(text: str) -> str:
-    return MARKUP.sub(r"\\\g<0>", cell_text(text)).translate(ENTITIES)
+    return MARKUP.sub(lambda mark: ENTITIES.get(mark[0], f"\\{mark[0]}"), cell_text(text))
