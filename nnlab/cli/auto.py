@@ -8,9 +8,8 @@ from pathlib import Path
 
 import click
 
-from nnlab.cli.sweep import scheduler_option, workers_option
+from nnlab.cli.options import check_start_or_resume, run_options, scheduler_option, workers_option
 from nnlab.cli.terminal import progress_bars, show_run
-from nnlab.cli.train import run_options
 from nnlab.core.errors import InputError
 from nnlab.storage.folder import find_run
 
@@ -50,11 +49,8 @@ def auto(
       --set model.type=svm       try one family alone
       --set sweep.members=1      give a single model, not a blend
     """
-    began, changes = time.monotonic(), data or budget or target or metric or pretrained or overrides
-    if resume is not None and changes:
-        raise click.UsageError("--resume goes on as begun: it takes no DATA, and no changes.")
-    if resume is None and data is None:
-        raise click.UsageError("Give DATA, or --resume RUN.")
+    began, changes = time.monotonic(), budget or target or metric or pretrained or overrides
+    check_start_or_resume("DATA", data, changes, resume)
     from nnlab.tuning import sweeping
     from nnlab.tuning.auto.plan import auto_plan
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import nnlab
-from nnlab.cli.references import results_option, run_argument
+from nnlab.cli.options import results_option, run_argument
 from nnlab.cli.saving import check_export_place, save
 from nnlab.cli.terminal import progress_bars
 from nnlab.core.errors import InputError

@@ -2,13 +2,13 @@
 
 import itertools
 import os
-import re
 from pathlib import Path
 
 import click
 
 from nnlab.cli.terminal import progress_bars
 from nnlab.core.shell import quoted
+from nnlab.storage.folder import file_stem
 
 MODELS = "svm", "mlp", "cnn", "linear", "logistic", "kernel_ridge"
 
@@ -30,7 +30,7 @@ MODELS = "svm", "mlp", "cnn", "linear", "logistic", "kernel_ridge"
     help="Give a key of the data section, as in data.task=regression. May be repeated.",
 )
 def init(data: str, model: str, target: str | None, overrides: tuple[str, ...]) -> None:
-    """Look at a data set, and write a first config for it in this folder."""
+    """Write a first config for DATA, in this folder."""
     from nnlab.config.dumping import plain
     from nnlab.config.loading import load_draft
     from nnlab.data.loading import load_dataset
@@ -51,7 +51,7 @@ def init(data: str, model: str, target: str | None, overrides: tuple[str, ...]) 
     for note in dataset.notes:
         click.echo(note, err=True)
 
-    stem = re.sub(r"[^\w.]+", "-", f"{dataset.name}-{model}").lstrip("-.")
+    stem = f"{file_stem(dataset.name) or 'data'}-{model}"
     path = _write_new(stem, starter_config(dataset, section, model))
     click.echo(path)
     click.echo(f"Next: nnlab train {quoted(path)}, or nnlab sweep {quoted(path)}", err=True)

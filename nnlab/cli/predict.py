@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import nnlab
-from nnlab.cli.references import results_option, run_argument
+from nnlab.cli.options import results_option, run_argument
 from nnlab.cli.saving import check_predictions_place, save
 from nnlab.cli.terminal import progress_bars, show, show_json
 from nnlab.core.errors import InputError

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from nnlab.cli.references import complete_run, results_option
+from nnlab.cli.options import complete_run, results_option
 from nnlab.cli.saving import check_page_place, save
 from nnlab.cli.terminal import progress_bars, show, show_json
 from nnlab.reports import listing

@@ -6,18 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from nnlab.cli.options import check_start_or_resume, run_options, scheduler_option, workers_option
 from nnlab.cli.terminal import progress_bars, show, show_json, show_run, table
-from nnlab.cli.train import check_config_or_resume, run_options
+from nnlab.storage.folder import find_run
 
 if TYPE_CHECKING:
     from nnlab.tuning.plan import BasePlan
-
-workers_option = click.option(
-    "--workers", type=click.IntRange(min=1), help="How many cores to use.  [default: all]"
-)
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Run the trials on this Dask cluster."
-)
 
 
 @click.command()
@@ -39,8 +33,7 @@ def sweep(
     resume: str | None,
 ) -> None:
     """Try many settings, then refit and test the best."""
-    check_config_or_resume(config, overrides or dry_run, resume)
-    from nnlab.storage.folder import find_run
+    check_start_or_resume("CONFIG", config, overrides or dry_run, resume)
     from nnlab.tuning.plan import load_plan
 
     with progress_bars(quiet) as progress:
