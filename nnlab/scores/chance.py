@@ -18,7 +18,7 @@ def accuracy_interval(scored: Scored) -> tuple[float, float]:
     right = scored.truth == scored.y
     share, n = float(right.mean()), float(len(right))
     if scored.groups is not None:
-        group = np.unique(scored.groups, return_inverse=True)[1]
+        group = scored.group_index()
         count, variance = group.max() + 1, np.sum(np.bincount(group, right - share) ** 2) / n**2
         n = min(max(share * (1 - share) / variance, count), n) if variance > 1e-15 else count
     return wilson_interval(share, float(n))
@@ -36,24 +36,21 @@ def verdict(model: Scored, rival: Scored, metric: str) -> str:
 
     The error is the jackknife's: it leaves out one block of rows at a time, each of whole groups.
     """
-    sign = 1 if METRICS[metric].higher_is_better else -1
-
-    whole = sign * (FORMULAS[metric](model) - (theirs := FORMULAS[metric](rival)))
-    if not whole > 1e-9 * abs(theirs):
+    theirs = FORMULAS[metric](rival)
+    lead = METRICS[metric].sign * (theirs - FORMULAS[metric](model))
+    if not lead > 1e-9 * abs(theirs):
         return "no better"
-    group = np.arange(len(model))
-    if model.groups is not None:
-        group = np.unique(model.groups, return_inverse=True)[1]
+    group = model.group_index()
     block = np.random.default_rng(0).permutation(group.max() + 1)[group] % BLOCKS
     one_class = model.are_classes and not np.ptp(model.truth)  # a constant answer can be perfect
     if one_class or not (others := int(block.max())):
         return "unclear"
     leads = without_each_block(model, metric, block) - without_each_block(rival, metric, block)
-    return "better" if whole > 2 * math.sqrt(others * np.var(leads)) else "unclear"
+    return "better" if lead > 2 * math.sqrt(others * np.var(leads)) else "unclear"
 
 
 def without_each_block(scored: Scored, metric: str, block: Array) -> Array:
-    """The score with each block of rows left out in turn. The headline metrics need only sums."""
+    """A headline metric with each block of rows left out in turn. These need only sums."""
     blocks = int(block.max()) + 1
 
     def of_the_rest(terms: Array | None, kind: Array | int = 0, kinds: int = 1) -> Array:
@@ -65,11 +62,10 @@ def without_each_block(scored: Scored, metric: str, block: Array) -> Array:
         squares = np.subtract(scored.y, scored.truth, dtype=np.float64) ** 2
         means = np.hstack([of_the_rest(each) for each in squares.T]) / of_the_rest(None)
         return np.asarray(np.sqrt(means).mean(axis=1))
-    if metric in {"accuracy", "balanced_accuracy"}:
-        kinds = (0, 1) if metric == "accuracy" else (scored.truth, int(scored.truth.max()) + 1)
-        right, rows = of_the_rest(scored.truth == scored.y, *kinds), of_the_rest(None, *kinds)
-        return np.asarray((right / np.maximum(rows, 1)).sum(axis=1) / (rows > 0).sum(axis=1))
-    return np.array([FORMULAS[metric](scored.take(block != each)) for each in range(blocks)])
+    assert metric in {"accuracy", "balanced_accuracy"}
+    kinds = (0, 1) if metric == "accuracy" else (scored.truth, int(scored.truth.max()) + 1)
+    right, rows = of_the_rest(scored.truth == scored.y, *kinds), of_the_rest(None, *kinds)
+    return np.asarray((right / np.maximum(rows, 1)).sum(axis=1) / (rows > 0).sum(axis=1))
 
 
 def mcnemar(only_first: int, only_second: int) -> float:

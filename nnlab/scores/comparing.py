@@ -23,7 +23,7 @@ def score_interval(scored: Scored, metric: str) -> tuple[float, float]:
     if metric == "accuracy":
         return accuracy_interval(scored)
     rows, random = np.arange(len(scored)), np.random.default_rng(0)
-    group = rows if scored.groups is None else np.unique(scored.groups, return_inverse=True)[1]
+    group = scored.group_index()
     count, scores = group.max() + 1, []
     for _ in range(min(max(10**7 // len(rows), 200), 1000)):
         times_drawn = np.bincount(random.integers(count, size=count), minlength=count)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from nnlab.core.arrays import Array
 
 
@@ -21,6 +23,12 @@ class Scored:
     @property
     def are_classes(self) -> bool:
         return self.truth.ndim == 1
+
+    def group_index(self) -> Array:
+        """Each row's group, numbered from 0. Without groups, each row is its own."""
+        if self.groups is None:
+            return np.arange(len(self))
+        return np.unique(self.groups, return_inverse=True)[1]
 
     def take(self, rows: Array | slice) -> Self:
         return replace(

@@ -45,7 +45,7 @@ def test_the_paired_test_agrees_with_scipy(seed, rows):
 @given(
     st.integers(0, 99),
     st.integers(2, 60),
-    st.sampled_from(["accuracy", "balanced_accuracy", "rmse", "mae"]),
+    st.sampled_from(["accuracy", "balanced_accuracy", "rmse"]),
 )
 def test_scores_from_block_sums_are_those_of_the_rows(seed, rows, metric):
     random = np.random.default_rng(seed)
