@@ -25,8 +25,8 @@ def to_yaml(config: Config, folder: Path | None = None) -> str:
 
 def _serialized(settings: dict[str, Any]) -> str:
     tree = _Dumper(io.StringIO(), sort_keys=False).represent_data(settings)
-    # libyaml saves a sixth of a small run, but may be absent, and takes only valid Unicode.
-    with suppress(AttributeError, UnicodeError):
+    # libyaml saves a sixth of a small run, but refuses a file name that is not valid Unicode.
+    with suppress(UnicodeError):
         return str(yaml.serialize(tree, Dumper=yaml.CSafeDumper, allow_unicode=True))
     return str(yaml.serialize(tree, Dumper=yaml.SafeDumper, allow_unicode=True))
 

@@ -136,7 +136,7 @@ class Linear(Descent):
     solver: Literal["closed_form", "gradient_descent"] = "closed_form"
     """The default is `gradient_descent` when an optimizer is given."""
     optimizer: Optimizer = Field(default_factory=lambda: Optimizer(type="sgd", learning_rate=0.1))
-    """`sgd`, `momentum`, `adam` or `muon`, alone or with its settings."""
+    """`sgd`, `momentum`, `adam`, `adamw` or `muon`, alone or with its settings."""
     batch_size: Count | Literal["full"] = "full"
     """Rows for each step; `full` is plain gradient descent."""
     epochs: Annotated[int, Field(ge=1, le=10_000_000)] = 1000

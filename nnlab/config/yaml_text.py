@@ -13,7 +13,6 @@ from nnlab.core.errors import InputError
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 32
-_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class Placed(str):
@@ -39,7 +38,7 @@ def place_of(text: object) -> str:
 
 def read_yaml(content: bytes | str, origin: str, *, numbered: bool = True) -> Any:
     """The one document in `content`, or "" if there is none."""
-    reader = _Reader(yaml.parse(content, _PARSER), origin, numbered)
+    reader = _Reader(yaml.parse(content, yaml.CBaseLoader), origin, numbered)
     reader.grow(0, len(content))
     try:
         documents = [
