@@ -68,6 +68,7 @@ def show_data(
     from nnlab.config.loading import load_config
     from nnlab.data import summary
     from nnlab.data.loading import load_dataset
+    from nnlab.data.notes import missing_by_column
 
     if images and images.suffix.lower() != ".png":
         raise click.BadParameter("give a name that ends in .png.", param_hint="--images")
@@ -87,7 +88,7 @@ def show_data(
         f"Rows: {len(dataset.train) + test_rows:,} "
         f"({len(dataset.train):,} training, {test_rows:,} test)\n"
         f"Input columns: {layout.width:,}{shape}\n"
-        f"Missing values: {summary.missing_by_column(dataset).sum():,}",
+        f"Missing values: {missing_by_column(dataset).sum():,}",
         table(["Column", "Training values", "Missing"], columns) if columns else None,
         f"and {layout.width - len(columns):,} more" if 0 < len(columns) < layout.width else None,
         table(["Class", "Training", "Test"], summary.class_lines(dataset))

@@ -12,6 +12,7 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Layout
 from nnlab.core.errors import InputError
 from nnlab.data import dates
+from nnlab.data.calendars import CALENDAR, calendar_levels, calendar_parts
 from nnlab.data.cells import listing
 from nnlab.data.levels import matching, ordered
 from nnlab.data.quantities import read_numbers
@@ -73,7 +74,7 @@ def learnt(x: Table, layout: Layout, notes: list[str]) -> tuple[Layout, list[int
             if column.role == "category":
                 column = replace(column, levels=tuple(map(str, ordered(x.distinct(place)[0]))))
             elif column.role == "date":
-                column = replace(column, calendar=dates.calendar_parts(x.values[:, place]))
+                column = replace(column, calendar=calendar_parts(x.values[:, place]))
         columns.append(column)
     if not used:
         raise InputError(f"{x.source} has no input columns, or only empty ones.")
@@ -84,7 +85,7 @@ def _with_columns(layout: Layout, described: Sequence[Column], *, named: bool) -
     """The layout of the `Rows.x` that these columns give: the inputs, then dates' calendars."""
     inputs = [column for column in described if column.is_input]
     inputs += [
-        Column(f"{column.name} ({part})", "category", levels=dates.CALENDAR[part].levels)
+        Column(f"{column.name} ({part})", "category", levels=CALENDAR[part].levels)
         for column in inputs
         for part in column.calendar
     ]
@@ -125,7 +126,7 @@ def _with_level_numbers(x: Table, inputs: Sequence[Column], width: int) -> Array
         for place, (numbers, index) in categories.items():
             block[:, place] = numbers[index[rows]]
         for place, (date, part) in enumerate(calendar, len(inputs)):
-            block[:, place] = dates.calendar_levels(block[:, date], part)
+            block[:, place] = calendar_levels(block[:, date], part)
 
     parallel(fill, pieces(len(x), max(rows_in_cache(width), 1024)))
     return values

@@ -1,15 +1,14 @@
-"""Dates in their usual spellings, as days since 1970, and the calendar inputs that they give.
+"""Dates in their usual spellings, as days since 1970.
 
 A time of day is taken as the clock showed it: a time zone is ignored.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -46,45 +45,6 @@ _ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?\n)*+")
 _EPOCH = datetime(1970, 1, 1)
 _ORDERS = _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = "%d %m %Y", "%m %d %Y", "%Y %m %d"
 _SPREADSHEET_EPOCH = -25_569  # its day 0
-
-
-class Cycle(NamedTuple):
-    days: float
-    levels: tuple[str, ...]
-    level_of: Callable[[Array], Array]  # from whole seconds since 1970
-
-
-CALENDAR = {
-    "month": Cycle(
-        365.25,
-        ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
-        lambda seconds: seconds.astype("datetime64[s]").astype("datetime64[M]").astype(int) % 12,
-    ),
-    "weekday": Cycle(
-        7,
-        ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
-        lambda seconds: (seconds // DAY + 3) % 7,
-    ),
-    "hour": Cycle(1, tuple(map(str, range(24))), lambda seconds: seconds % DAY // 3600),
-}
-
-
-def calendar_levels(days: Array, part: str) -> Array:
-    seconds = np.round(np.nan_to_num(days) * DAY).astype(np.int64)
-    return np.where(np.isnan(days), np.nan, CALENDAR[part].level_of(seconds))
-
-
-def calendar_parts(days: Array) -> tuple[str, ...]:
-    """The cycles that the dates go through more than once, and finely enough to show a pattern."""
-    days = np.unique(days[~np.isnan(days)])
-    if len(days) < 2:
-        return ()
-    span, step = days[-1] - days[0], np.median(np.diff(days))
-    return tuple(
-        part
-        for part, cycle in CALENDAR.items()
-        if span >= 1.5 * cycle.days and step <= 0.6 * cycle.days
-    )
 
 
 def spelt(days: float) -> str:

@@ -11,7 +11,7 @@ from nnlab.core.arrays import Array
 from nnlab.core.dataset import Column, Dataset, Layout, Rows, Task
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress, silent
-from nnlab.data import columns, roles, summary, targets
+from nnlab.data import columns, roles, targets
 from nnlab.data.catalogue import SETS, Known
 from nnlab.data.cells import listing
 from nnlab.data.copies import copied_from, first_copies, with_copies
@@ -20,6 +20,7 @@ from nnlab.data.identifiers import counters, group_numbers
 from nnlab.data.images import Shape, flattened, image_shape
 from nnlab.data.looks import in_training_order, with_look
 from nnlab.data.matching import rows_like, with_labels
+from nnlab.data.notes import encoding_notes, reading_notes, split_notes
 from nnlab.data.parts import Part
 from nnlab.data.sources import open_data, open_new
 from nnlab.data.splits import hold_out
@@ -52,7 +53,7 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
     name, (part, test_part) = open_data(settings, progress)
     if part is None:
         raise InputError(f"{settings.path} has no training rows. Name them with data.x_train.")
-    known, notes = SETS.get(name, Known(name)), summary.reading_notes(part.x)
+    known, notes = SETS.get(name, Known(name)), reading_notes(part.x)
     whole, layout = _converted(part, settings, known, notes)
 
     wanted = 0.2 if settings.test == "auto" and test_part is None else settings.test
@@ -70,7 +71,7 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
     if wanted and not held:
         source = wanted.value if isinstance(wanted, InMemory) else wanted
         given = test_part if test_part and wanted == "auto" else open_new(source, layout, progress)
-        notes += summary.reading_notes(given.x)
+        notes += reading_notes(given.x)
         test, unit = rows_like(given, layout, notes), given.x.unit
         first = first_copies(train.x, test.x)  # one search serves both
         groups = with_copies(whole.x.values, whole.groups, first[: len(train)])
@@ -83,8 +84,8 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
         # Only then can a draw part copies: across groups, or alike but for an unused column.
         familiar = copied_from(train.x, test.x)
     dataset = Dataset(name, layout, train, test, *_fingerprints(layout, train, test), (), unit)
-    notes += summary.split_notes(dataset, drawn_from=len(whole.x) if held else None)
-    return replace(dataset, notes=(*notes, *summary.encoding_notes(dataset)), familiar=familiar)
+    notes += split_notes(dataset, drawn_from=len(whole.x) if held else None)
+    return replace(dataset, notes=(*notes, *encoding_notes(dataset)), familiar=familiar)
 
 
 def _converted(

@@ -12,8 +12,8 @@ from nnlab.core.dataset import Label, Layout, Rows
 from nnlab.core.progress import Progress, silent
 from nnlab.data.cells import listing
 from nnlab.data.matching import inputs_like, rows_like
+from nnlab.data.notes import reading_notes
 from nnlab.data.sources import open_new, picture_paths
-from nnlab.data.summary import reading_notes
 from nnlab.data.table import EMPTY_LINE
 
 log = logging.getLogger("nnlab")

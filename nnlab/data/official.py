@@ -32,9 +32,8 @@ class Download:
 def _read_idx(contents: list[bytes]) -> tuple[Labelled, Labelled]:
     def labelled(images: bytes, labels: bytes) -> Labelled:
         pixels = np.frombuffer(unpacked(images).read(), np.uint8, offset=16)
-        return pixels.reshape(-1, 28 * 28), np.frombuffer(
-            unpacked(labels).read(), np.uint8, offset=8
-        )
+        classes = np.frombuffer(unpacked(labels).read(), np.uint8, offset=8)
+        return pixels.reshape(-1, 28 * 28), classes
 
     return labelled(*contents[:2]), labelled(*contents[2:])
 

@@ -92,11 +92,13 @@ class Table:
             free = [own for column, own in enumerate(names) if column not in taken]
             close = difflib.get_close_matches(name, free, 1)
             hint = f" Did you mean {close[0]}?" if close else ""
-            header = "Its columns are" if self.names else "It has no header, so its columns are"
-            raise InputError(
-                f"{self.source} has no column {name}.{hint} {header} {listing(names)}."
-            )
+            raise InputError(f"{self.source} has no column {name}.{hint} {self.columns_told()}")
         return [column for column in found if column is not None]
+
+    def columns_told(self, most: int = 12) -> str:
+        """A sentence for a message."""
+        start = "Its columns are" if self.names else "It has no header, so its columns are"
+        return f"{start} {listing(self.named().names, most)}."
 
     def rows(self, index: Array) -> Self:
         if self.values.ndim == 2 and self.values.flags.f_contiguous:

@@ -46,11 +46,10 @@ def infer_target(table: Table) -> int:
                 candidates.add(text[0])
     if len(candidates) == 1:
         return candidates.pop()
-    header = "Its columns are" if table.names else "It has no header, so its columns are"
     example = table.name(max(candidates or amounts, default=table.width - 1))
     raise InputError(
-        f"Which column of {table.source} is to be predicted? {header} "
-        f"{listing(table.named().names, 30)}. Name it with --target, or in a config:\n"
+        f"Which column of {table.source} is to be predicted? {table.columns_told(30)} "
+        "Name it with --target, or in a config:\n"
         f"  data:\n    path: ...\n    target: {example}"
     )
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnlab.core.dataset import Column, Layout
+from nnlab.data.calendars import calendar_levels
 from nnlab.data.cells import as_number
 from nnlab.data.columns import inputs_of
-from nnlab.data.dates import DAY, calendar_levels
+from nnlab.data.dates import DAY
 from nnlab.data.levels import matching
 from nnlab.experiment.blend import Blend
 from nnlab.experiment.predictor import Predictor

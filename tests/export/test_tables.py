@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 
 import nnlab
 from nnlab.core.dataset import Column, Layout
-from nnlab.data.dates import CALENDAR, calendar_levels
+from nnlab.data.calendars import CALENDAR, calendar_levels
 from nnlab.export.graph import OPSETS, Graph
 from nnlab.export.inputs import declared
 from nnlab.models.network.activations import ACTIVATIONS

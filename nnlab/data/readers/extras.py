@@ -72,13 +72,9 @@ def _subtotals(table: Table) -> list[int]:
 
 def _cell(table: Table, row: int, column: int) -> Label | None:
     value = table.values[row, column].item()
-    return (
-        None
-        if value != value
-        else table.levels[column][int(value)]
-        if column in table.levels
-        else value
-    )
+    if value != value:
+        return None
+    return table.levels[column][int(value)] if column in table.levels else value
 
 
 def _repeated_headers(table: Table) -> list[int]:

@@ -52,8 +52,8 @@ def is_picture(path: str) -> bool:
 def form(path: str) -> tuple[int, int, int]:
     """Channels, height and width, from the file's header."""
     with warnings.catch_warnings(action="ignore"), _open(path) as picture:
-        turned = "exif" in picture.info and picture.getexif().get(0x0112, 1) > 4
-        width, height = picture.size[::-1] if turned else picture.size
+        sideways = "exif" in picture.info and picture.getexif().get(0x0112, 1) > 4
+        width, height = picture.size[::-1] if sideways else picture.size
         return 1 if picture.mode in _GREY else 3, height, width
 
 

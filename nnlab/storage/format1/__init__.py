@@ -8,7 +8,6 @@ from nnlab.storage.format1 import columns, models
 
 # Format 1 called a kind by its class's name. These have a tag now, and the same fields.
 TAGS = {
-    "Layout": "layout",
     "Encoding": "encoding",
     "Predictor": "predictor",
     "Scale": "scale",
