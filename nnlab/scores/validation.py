@@ -47,5 +47,7 @@ class Pool:
         return (scored.take(slice(start, end)) for start, end in pairwise(self.edges))
 
     def scores(self, scored: Scored) -> Scores:
-        folds = list(map(score, self.folds(scored)))
-        return score(scored) | {"n": len(np.unique(self.rows)), "folds": folds}
+        pooled = score(scored)
+        alike = self.classes and len(self.edges) == 2  # a lone split's scores, but for R²
+        folds = [pooled] if alike else list(map(score, self.folds(scored)))
+        return pooled | {"n": len(np.unique(self.rows)), "folds": folds}
