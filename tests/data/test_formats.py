@@ -213,3 +213,13 @@ def test_labels_in_a_second_file_follow_their_ids(keys, write):
     write("id,kind\n9,v\n7,u\n1,v\n", "y.csv")
     with pytest.raises(InputError, match=r"line 3, column id: .*y\.csv has no row"):
         load_dataset(load_config(config).data, 0)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("cp1250", ["kobieta", "mężczyzna"]), ("cp1253", ["άνδρας", "γυναίκα"])],
+)
+def test_text_in_this_computers_own_encoding(encoding, words, load, write, monkeypatch):
+    monkeypatch.setattr("locale.getencoding", lambda: encoding)
+    text = "x;label\n" + "".join(f"{k},5;{words[k % 2]}\n" for k in range(40))
+    assert load(write(text.encode(encoding))).layout.classes == tuple(words)

@@ -1,5 +1,6 @@
 """File formats. A reader turns a file's bytes into named tables; add one to `_FORMATS`."""
 
+import locale
 import re
 import time
 from dataclasses import replace
@@ -57,8 +58,9 @@ def _read(content: bytes, suffix: str, hints: Hints) -> Objects:
             raise InputError(f"it is not the {suffix} file that its name says. Save it again.")
         # Only text is open to interpretation, so other files share one entry in the cache.
         module, function = reader.split(".")
-        # R's times without a zone are local ones.
-        key = repr(time.tzname if module in {"r_objects", "parquet", "matlab"} else hints)
+        # R's times without a zone are local ones, and text may be in the local encoding.
+        is_typed = module in {"r_objects", "parquet", "matlab"}
+        key = repr(time.tzname if is_typed else (hints, locale.getencoding()))
         read = partial(_run, module, function, content, hints)
         return read() if module == "arrays" else cache.remembered(content, key, read)
     except (InputError, MemoryError):

@@ -1,5 +1,6 @@
 """CSV, TSV and other text files with a row on each line."""
 
+import locale
 import re
 from contextlib import suppress
 
@@ -11,7 +12,8 @@ from nnlab.data.readers.hints import Hints
 from nnlab.data.readers.packing import unpacked_bytes
 from nnlab.data.table import Objects
 
-# Those in which Excel and Windows save text.
+# Those in which Excel and Windows save text. Others, such as cp1250, look too much like cp1252 to
+# be tried anywhere but on a computer that saves its own text so.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "gb18030", "cp949")
 
 
@@ -21,8 +23,9 @@ def as_text(content: bytes) -> bytes:
     if not text.isascii():
         import chardet
 
+        encodings = (*_ENCODINGS, locale.getencoding())
         found = chardet.detect(
-            text, max_bytes=len(text), include_encodings=_ENCODINGS, prefer_superset=True
+            text, max_bytes=len(text), include_encodings=encodings, prefer_superset=True
         )
         if not found["encoding"]:
             raise InputError("it is not in a format that nnlab reads. Save it as CSV.")
