@@ -47,8 +47,7 @@ def read_training_folder(root: Path, shape: Shape | None, progress: Progress) ->
             f"In no class's own folder, and so left out: {_listed(unused, root)}. "
             "For pictures without labels, use nnlab predict after training."
         )
-    if others:
-        notes.append(f"Passed over, as hidden or no pictures: {_listed(others, root)}.")
+    notes += _passed_over(others, root)
     if shape is None:
         shape = _usual_shape(list(train))
         notes.append(
@@ -84,8 +83,7 @@ def read_new_pictures(paths: Sequence[Path], layout: Layout, progress: Progress)
         labelled += ((file, labels.get(file, "")) for file in chosen)
         if unused := [file for file in files if file not in chosen]:
             notes.append(f"In another set or a copy, and so left out: {_listed(unused, path)}.")
-        if others:
-            notes.append(f"Passed over, as hidden or no pictures: {_listed(others, path)}.")
+        notes += _passed_over(others, path)
     files, look = [file for file, _ in labelled], layout.look or Look()
     if look.background and look.aspect:
         _check_proportions(files, look.aspect)
@@ -110,15 +108,16 @@ def _walk(root: Path) -> tuple[list[str], list[str]]:
     files, others, seen = list[str](), list[str](), set[str]()
     for folder, inner, names in os.walk(root, followlinks=True, onerror=_refuse):
         seen.add(os.path.realpath(folder))
-        for name in sorted(inner):
-            path = os.path.join(folder, name)  # noqa: PTH118 - a Path for each file would be slow
-            inner.remove(name)
-            if name.startswith((".", "__MACOSX")) or os.path.realpath(path) in seen:
-                others.append(path)
-            else:
-                inner.append(name)
+        start = os.path.join(folder, "")  # noqa: PTH118 - a Path for each file would be slow
+        passed = [
+            name
+            for name in inner
+            if name.startswith((".", "__MACOSX")) or os.path.realpath(start + name) in seen
+        ]
+        others += sorted(start + name for name in passed)
+        inner[:] = sorted(set(inner) - set(passed))
         for name in sorted(names):
-            path = f"{folder}{os.sep}{name}"
+            path = start + name
             is_picture = not name.startswith(".") and pictures.is_picture(path)
             (files if is_picture else others).append(path)
     return files, others
@@ -130,7 +129,7 @@ def _refuse(error: OSError) -> None:
 
 def _sets(root: Path, files: list[str]) -> dict[str, dict[str, str]]:
     """For each of train, val and test (or "" for all), its files and their classes, if any."""
-    steps = {file: file[len(str(root)) + 1 :].split(os.sep)[:-1] for file in files}  # noqa: PTH206
+    steps = {file: _inside(file, root).split(os.sep)[:-1] for file in files}  # noqa: PTH206
     steps = _unwrapped(steps)
     tops = _folders(steps)
     named = {top: match[1] for top in tops if (match := _SETS.fullmatch(folded(top)))}
@@ -183,8 +182,17 @@ def _labelled(files: dict[str, str], classes: Iterable[str] = ()) -> dict[str, s
     return {} if known and len(given) == 1 and not given <= known else labelled
 
 
+def _inside(file: str, root: Path) -> str:
+    """Its path from the root, which ends in a separator only if it is a whole drive."""
+    return file[len(str(root)) :].lstrip(os.sep)
+
+
 def _listed(files: list[str], root: Path) -> str:
-    return listing((file[len(str(root)) + 1 :] for file in files), 8)
+    return listing((_inside(file, root) for file in files), 8)
+
+
+def _passed_over(others: list[str], root: Path) -> list[str]:
+    return [f"Passed over, as hidden or not pictures: {_listed(others, root)}."] if others else []
 
 
 def _usual_shape(files: list[str]) -> Shape:

@@ -16,6 +16,7 @@ import nnlab
 from nnlab.cli.main import main
 from nnlab.core.errors import InputError
 from nnlab.core.progress import silent
+from nnlab.data import folders
 from nnlab.data.new_rows import read_labelled, read_new_rows
 from nnlab.data.readers import pictures
 
@@ -158,3 +159,9 @@ def test_samples_replace_only_samples(tmp_path, monkeypatch):
     for _ in range(2):
         command("data show paints --images sheet.png")
     assert "overwrite" in command("data show paints --images paints/red/0.png", status=2).stderr
+
+
+def test_the_classes_may_lie_at_the_top_of_a_drive():
+    drive = Path(Path.cwd().anchor)
+    files = {str(drive / label / "1.png"): label for label in ("cat", "rat")}
+    assert folders._sets(drive, list(files)) == {"": files}
