@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,7 +40,9 @@ def read_new_rows(
     several = isinstance(source, list | tuple) and source and isinstance(source[0], Path)
     if several and not picture_paths(source):
         xs, masks, kept = zip(*(read_new_rows(path, layout, keep) for path in source), strict=True)
-        joined = {name: [cell for own in kept for cell in own[name]] for name in kept[0]}
+        # The files may spell a kept column's name differently, so these go by position.
+        pieces = zip(kept[0], *(own.values() for own in kept), strict=True)
+        joined = {name: list(chain(*cells)) for name, *cells in pieces}
         return NewRows(np.concatenate(xs), np.concatenate(masks), joined)
     table = open_new(source, layout, progress).x
     places, is_data = table.row_places, np.ones(len(table), bool)
@@ -56,7 +59,7 @@ def read_new_rows(
             f"({table.unit} {listing(skipped, 5)})."
         )
     columns = {"file": places.tolist()} if table.unit == "file" else {}
-    if wanted := tuple(name for name in keep if name not in columns):
+    if wanted := tuple(name for name in dict.fromkeys(keep) if name not in columns):
         spelt = open_new(source, layout, silent, wanted).x
         for column in spelt.find(wanted):
             cells = dict(zip(spelt.row_places.tolist(), spelt.cells(column), strict=True))
