@@ -53,6 +53,9 @@ class Look(Saved, tag="look"):
     paper: float = 0  # how far the background is from pure black or white
     ink: float = 0  # and how far the strongest ink is
     extent: float = 0  # the ink's height or width, whichever is greater, inside a margin
+    # To tell transposed images by:
+    class_means: Array | None = field(default=None, compare=False)  # (classes, side, side), shrunk
+    usual_distance: float = 0  # squared, from a shrunk training image to the nearest of them
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,9 @@ FEW_VALUES = 12  # in a discrete column whose values are not consecutive whole n
 FEW_ROWS = 20  # so few different rows of discrete columns are all the cases that there are
 FIRST_LOOK = 32  # bytes of each row
 COMMON = 20  # a row is the usual case if it has more copies than this, and is one row in this many
+WIDEST_TAGGED = 200  # columns; in a wider table, the search for tags would slow loading
+ENOUGH_ROWS = 3000  # to find tags in
+FEWEST_PAIRS = 12  # that would differ by chance; fewer may all agree by luck
 
 
 def first_copies(*parts: Array) -> Array:
@@ -56,6 +59,39 @@ def copied_from(train: Array, test: Array, first: Array | None = None) -> Array:
     if copies is None:
         return np.zeros(len(test), bool)
     return np.isin(copies[len(train) :], copies[: len(train)])
+
+
+def telling_columns(x: Array, y: Array) -> Array | None:
+    """The columns of many values, if rows that are alike in them are copies but for a tag.
+
+    A tag, such as `source` or `replicate`, has few values, and leaves the targets `y` as they are.
+    """
+    if x.shape[1] > WIDEST_TAGGED:
+        return None
+    some = np.sort(x[:: len(x) // 300 + 1], axis=0)
+    variety = (some[1:] > some[:-1]).sum(axis=0) + 1
+    columns = np.flatnonzero(variety > FEW_VALUES)
+    if not 1 < len(columns) < x.shape[1]:
+        return None
+    if len(x) > 2 * ENOUGH_ROWS:  # a sample by value has a row's copies too
+        finest = variety.argmax()
+        rows = np.flatnonzero(x[:, finest] <= some[len(some) * ENOUGH_ROWS // len(x), finest])
+        x, y = x[rows], y[rows]
+    first = first_copies(x[:, columns])
+    again = np.flatnonzero(first != np.arange(len(x)))
+    if len(again) < FEWEST_PAIRS:
+        return None
+    again = again[first_copies(x)[again] == again]  # no exact copies
+    return columns if share_targets(y[again], y[first[again]]) else None
+
+
+def share_targets(one: Array, other: Array) -> bool:
+    """Whether pairs of rows nearly always have the same targets, as random pairs would not."""
+    differing = (one != other).any(axis=1).sum()
+    if len(one) < max(FEWEST_PAIRS, 10 * differing):
+        return False
+    by_chance = (one != np.random.default_rng(0).permutation(other)).any(axis=1).sum()
+    return bool(by_chance >= FEWEST_PAIRS and differing <= by_chance / 10)
 
 
 def _copy_numbers(parts: list[Array], first: Array | None) -> Array | None:

@@ -9,6 +9,7 @@ from xxhash import xxh3_64_intdigest
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label
 from nnlab.data.cells import as_number, spaced
+from nnlab.data.copies import share_targets
 from nnlab.data.table import Table
 
 _ROW_NAMES = re.compile(r"Unnamed: 0(\.\d)?|\.\.\.1|row\.?names")
@@ -104,6 +105,47 @@ def _are_serial_codes(words: Sequence[Label]) -> bool:
 def _lies_within(table: Table, fine: int, coarse: int) -> bool:
     (_, inner), (values, outer) = table.distinct(fine), table.distinct(coarse)
     return len(np.unique(inner * (len(values) + 1) + outer)) == len(np.unique(inner))
+
+
+def numbered_subject(table: Table, spared: Collection[int], y: Array) -> int | None:
+    """A column of whole numbers, whatever its name, of which each has several rows of one class."""
+    # An id stands near an edge, and searching all of a wide table would slow its loading.
+    edges = [column for column in range(table.width) if not 10 <= column < table.width - 10]
+    # Runs of rows, from all over the table, as it may be sorted by class.
+    starts = np.arange(0, len(table), max(len(table) // 40, 50))
+    rows = (starts[:, None] + np.arange(50)).ravel()
+    rows = rows[rows < len(table)]
+    for column in edges:
+        if column in spared or column in table.levels:
+            continue
+        values = table.values[:, column]
+        likely = _are_whole(values[:20]) and _ties_share_targets(values[rows], y[rows])
+        if likely and _numbers_subjects(table, values, y):
+            return column
+    return None
+
+
+def _ties_share_targets(values: Array, y: Array) -> bool:
+    order = np.argsort(values)
+    tied = np.flatnonzero(values[order[1:]] == values[order[:-1]])
+    return share_targets(y[order[tied]], y[order[tied + 1]])
+
+
+def _numbers_subjects(table: Table, values: Array, y: Array) -> bool:
+    rows = np.flatnonzero(_without_copies(table.values, values) & np.isfinite(values))
+    values, y = values[rows].astype(np.float64), y[rows]
+    numbers, first = np.unique(values, return_index=True)
+    classes = np.unique(y[first], axis=0, return_inverse=True)[1].ravel()
+    counts = np.bincount(classes)
+    if not max(FEWEST_UNNAMED, 3 * len(counts)) <= len(numbers) <= len(values) / 2:
+        return False
+    if not (_are_whole(numbers) and np.median(np.diff(numbers)) == 1):
+        return False
+    # A measurement may settle the class too, but then neighbouring values mostly agree.
+    by_chance = len(numbers) - counts @ counts / len(numbers)
+    jumps = np.count_nonzero(np.diff(classes)) >= max(6, by_chance / 2)
+    in_turn = values[0] in (0, 1) and np.isin(np.diff(values), (0, 1)).all()
+    return bool(jumps or in_turn) and _ties_share_targets(values, y)
 
 
 def group_numbers(table: Table, column: int) -> Array:

@@ -14,13 +14,14 @@ from nnlab.core.progress import Progress, silent
 from nnlab.data import columns, roles, targets
 from nnlab.data.catalogue import SETS, Known
 from nnlab.data.cells import listing
-from nnlab.data.copies import copied_from, first_copies, with_copies
+from nnlab.data.copies import copied_from, first_copies, telling_columns, with_copies
 from nnlab.data.hashing import digest
 from nnlab.data.identifiers import counters, group_numbers
 from nnlab.data.images import Shape, flattened, image_shape
 from nnlab.data.looks import in_training_order, with_look
 from nnlab.data.matching import rows_like, with_labels
 from nnlab.data.notes import encoding_notes, reading_notes, split_notes
+from nnlab.data.orientation import with_class_means
 from nnlab.data.parts import Part
 from nnlab.data.sources import open_data, open_new
 from nnlab.data.splits import hold_out
@@ -36,10 +37,16 @@ class Converted(NamedTuple):
     y: Table
     groups: Array | None
     times: Array | None
+    telling: Array | None  # the columns that show copies, if some of those differ in a tag
+
+    def groups_with_copies(self, first: Array | None = None) -> Array | None:
+        """The groups, joined so that copies share one. `first` is the rows' `first_copies`."""
+        x, groups = self.x.values, with_copies(self.x.values, self.groups, first)
+        return groups if self.telling is None else with_copies(x[:, self.telling], groups)
 
     def take(self, index: Array) -> "Converted":
-        ties = (None if each is None else each[index] for each in self[2:])
-        return Converted(self.x.rows(index), self.y.rows(index), *ties)
+        groups, times = (None if own is None else own[index] for own in (self.groups, self.times))
+        return Converted(self.x.rows(index), self.y.rows(index), groups, times, self.telling)
 
     def rows(self, layout: Layout, used: list[int]) -> Rows:
         x = in_training_order(columns.encoded(self.x.columns(used), layout), layout)
@@ -67,19 +74,22 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
         layout = with_look(kept.x.values, layout, part.x)
 
     train, test, unit = kept.rows(layout, used), held and held.rows(layout, used), whole.x.unit
-    familiar = None
+    layout, familiar = with_class_means(layout, train), None
     if wanted and not held:
         source = wanted.value if isinstance(wanted, InMemory) else wanted
         given = test_part if test_part and wanted == "auto" else open_new(source, layout, progress)
         notes += reading_notes(given.x)
         test, unit = rows_like(given, layout, notes), given.x.unit
         first = first_copies(train.x, test.x)  # one search serves both
-        groups = with_copies(whole.x.values, whole.groups, first[: len(train)])
-        train, familiar = replace(train, groups=groups), copied_from(train.x, test.x, first)
+        train = replace(train, groups=whole.groups_with_copies(first[: len(train)]))
+        familiar = copied_from(train.x, test.x, first)
+        if whole.telling is not None:
+            telling = np.searchsorted(used, whole.telling)
+            familiar |= copied_from(train.x[:, telling], test.x[:, telling])
         if test.groups is not None and whole.groups is not None:
             familiar |= np.isin(test.groups, whole.groups) & (test.groups >= 0)
     elif not test:
-        train = replace(train, groups=with_copies(whole.x.values, whole.groups))
+        train = replace(train, groups=whole.groups_with_copies())
     elif whole.groups is not None or len(used) < whole.x.width:
         # Only then can a draw part copies: across groups, or alike but for an unused column.
         familiar = copied_from(train.x, test.x)
@@ -99,7 +109,7 @@ def _converted(
     table, y = with_labels(table, y, notes)
     task = _task(y, settings, notes)
     if target_columns or not _are_bare_numbers(table, stacked, settings):
-        described, group, time = roles.describe(table, target_columns, settings, task, notes)
+        described, group, time = roles.describe(table, y, target_columns, settings, task, notes)
     else:
         described, group, time = [], None, None
     places = [place for place, column in enumerate(described) if column.is_input]
@@ -118,13 +128,14 @@ def _converted(
     groups = None if group is None else group_numbers(table, group)
     times = None if time is None else roles.read_times(table, time, described[time])
     y = targets.as_labels(y) if task == "classification" else y
-    return Converted(x, y, groups, times), layout
+    telling = None if layout.image else telling_columns(x.values, y.values)
+    return Converted(x, y, groups, times, telling), layout
 
 
 def _split(
     whole: Converted, layout: Layout, share: float, seed: int
 ) -> tuple[Converted, Converted]:
-    whole = whole._replace(groups=with_copies(whole.x.values, whole.groups))
+    whole = whole._replace(groups=whole.groups_with_copies())
     y, random = whole.y, np.random.default_rng([seed, 0])
     strata = y.distinct(0)[1] if layout.task == "classification" else np.zeros(len(y), int)
     kept, held = hold_out(strata, share, random, "data.test", whole.groups, whole.times)

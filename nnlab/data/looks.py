@@ -41,7 +41,9 @@ def _shades(x: Array, layout: Layout, background: str | None) -> Array:
     """Images from 0, on the background's side of the scale, to 1."""
     assert layout.image
     black, white = layout.pixel_range
-    shades = (as_floats(x) - black) / ((white - black) or 1)
+    shades = as_floats(x)
+    shades -= black
+    shades /= (white - black) or 1
     return (1 - shades if background == "light" else shades).reshape(len(x), *layout.image)
 
 
@@ -88,12 +90,13 @@ def with_look(x: Array, layout: Layout, source: Table) -> Layout:
     layout = replace(layout, pixel_range=_pixel_range(x))
     rows = sample(x, 500)
     rows = _channels_first(rows, shape) if channels_last else rows
+    shades = _shades(rows, layout, None)
     look = Look(
         channels_last=channels_last,
         always_signed=bool((rows.min(axis=1) < 0).mean() > 0.95),
         height=float(shape[1]),
         aspect=shape[2] / shape[1],
-        dimmest=float(_shades(rows, layout, None).max(axis=(1, 2, 3)).min()),
+        dimmest=float(shades.max(axis=(1, 2, 3)).min()),
     )
     if source.unit == "file":
         from nnlab.data.readers.pictures import bit_depth, form
@@ -107,7 +110,7 @@ def with_look(x: Array, layout: Layout, source: Table) -> Layout:
             aspect=_agreed(widths / heights),
         )
     for background in ("dark", "light"):
-        images = _shades(rows, layout, background)
+        images = shades if background == "dark" else 1 - shades
         paper, tinted, _ = _paper(images)
         if (paper < 0.1).mean() > 0.95 and not tinted.any():
             extent = _agreed(np.quantile(_extents(_inked(images)), [0.02, 0.5, 1]))

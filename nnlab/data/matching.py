@@ -16,6 +16,7 @@ from nnlab.data.columns import converted, encoded, inputs_of
 from nnlab.data.identifiers import group_numbers, row_labels
 from nnlab.data.images import flattened
 from nnlab.data.looks import conformed
+from nnlab.data.orientation import upright
 from nnlab.data.parts import Part
 from nnlab.data.roles import read_times
 from nnlab.data.table import Table, default_names
@@ -39,7 +40,9 @@ def inputs_like(given: Table, layout: Layout) -> Array:
     plain = converted(x, inputs, lambda column: f"The training rows have {column.role}s there.")
     _check_values(plain, x, inputs)
     values = encoded(plain, layout)
-    return conformed(values, layout, x, flat=not shape) if layout.image else values
+    if not layout.image:
+        return values
+    return upright(conformed(values, layout, x, flat=not shape), layout, x.source)
 
 
 def _described_for(x: Table, layout: Layout) -> Layout:

@@ -81,9 +81,12 @@ def _are_numbers(words: Sequence[Label], index: Array | None) -> bool:
 
 
 def describe(
-    x: Table, targets: Sequence[int], settings: Data, task: Task, notes: list[str]
+    x: Table, y: Table, targets: Sequence[int], settings: Data, task: Task, notes: list[str]
 ) -> tuple[list[Column], int | None, int | None]:
-    """Every column's role, and the columns that give the rows' groups and times."""
+    """Every column's role, and the columns that give the rows' groups and times.
+
+    `targets` are the columns of `x` that hold `y`, if any do.
+    """
     roles: dict[int, Role] = dict.fromkeys(x.find(names_in(settings.numeric)), "number")
     roles |= dict.fromkeys(x.find(names_in(settings.categorical)), "category")
     roles |= dict.fromkeys(dropped := x.find(names_in(settings.drop)), "unused")
@@ -115,6 +118,11 @@ def describe(
         )
         if len(counters) < x.width - len({*reasons, *dropped, *targets}):  # a lone x = 1..20 stays
             reasons |= dict.fromkeys(counters, "it counts the rows (data.numeric keeps it)")
+        has_others = x.width - len({*reasons, *dropped, *targets}) > 1
+        if settings.group == "auto" and group is None and task == "classification" and has_others:
+            group = identifiers.numbered_subject(x, spared | set(reasons), y.values)
+            if group is not None:
+                reasons[group] = "it numbers groups of rows of one class (data.numeric keeps it)"
     roles |= dict.fromkeys(reasons, "identifier")
 
     columns = [_described(x, c, roles.get(c, "number"), settings) for c in range(x.width)]

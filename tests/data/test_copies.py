@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -80,3 +81,31 @@ def test_a_shared_row_joins_two_groups():
 def test_test_rows_that_copy_training_rows():
     x = RANDOM.integers(256, size=(40, 9), dtype=np.uint8)
     assert copied_from(x[:30], x[27:].astype(float)).tolist() == [True] * 3 + [False] * 10
+
+
+def tagged(rows, label=None):
+    """Each row three times, under different tags."""
+    random = np.random.default_rng(1)
+    table = pd.DataFrame(random.normal(size=(rows, 3)), columns=list("abc"))
+    table["label"] = random.choice(["u", "v"], rows)
+    table = pd.concat([table.assign(source=tag) for tag in ("web", "mail", "shop")])
+    return table if label is None else table.assign(label=label)
+
+
+@pytest.mark.parametrize("rows", [60, 3000])
+def test_copies_that_differ_in_a_tag_stay_together(rows, load):
+    dataset = load(tagged(rows))
+    assert not np.isin(dataset.test.x[:, 0], dataset.train.x[:, 0]).any()
+    assert partition(dataset.train.groups[:150]) == partition(dataset.train.x[:150, 0])
+    assert len(set(dataset.train.groups)) == len(dataset.train) / 3
+
+
+def test_a_given_test_set_has_copies_under_another_tag(load):
+    table = tagged(60)
+    table.insert(0, "empty", np.nan)
+    test = pd.concat([table[:5], table[5:9].assign(a=0.5)]).assign(source="phone")
+    assert load(table, test=test).familiar.tolist() == [True] * 5 + [False] * 4
+
+
+def test_a_column_that_changes_the_target_is_no_tag(load):
+    assert load(tagged(60, RANDOM.choice(["u", "v"], 180))).train.groups is None

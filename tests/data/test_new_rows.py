@@ -115,3 +115,33 @@ def test_blank_rows_are_not_skipped_silently(layout, write, caplog):
     assert not caplog.text
     assert len(read_inputs(write("a,colour,b\n1,red,2\n,,\nNA,,\n3,red,4\n"), layout)) == 3
     assert "gets an empty prediction (line 3)" in caplog.text
+
+
+def test_several_files_may_spell_a_kept_column_differently(layout, write):
+    first = write("id,a,colour,b\n7,1,red,2\n", "first.csv")
+    second = write("a,colour,b,ID\n3,blue,4,8\n", "second.csv")
+    assert read_new_rows([first, second], layout, ["id", "a"]).kept == {
+        "id": ["7", "8"],
+        "a": ["1", "3"],
+    }
+
+
+def test_transposed_images_are_turned_back_and_no_others(load, digits, caplog):
+    x, y = digits
+    layout, new = load(x=x[:600], y=y[:600], test=None).layout, x[600:700]
+    images = new.reshape(-1, 28, 28)
+    assert_array_equal(read_inputs(images.swapaxes(1, 2), layout), new)
+    assert_array_equal(read_inputs(images.swapaxes(1, 2).reshape(100, -1), layout), new)
+    assert "are transposed" in caplog.text
+    one_class = [x[600:][y[600:] == label][:20] for label in range(10)]
+    for others in (new, np.rot90(images, 1, (1, 2)), np.roll(images, 2, 2), *one_class):
+        assert_array_equal(read_inputs(others, layout), others.reshape(-1, 784))
+
+
+def test_a_class_may_be_the_transpose_of_another(load):
+    bars = np.zeros((60, 14, 14), np.uint8)
+    bars[:, 2:12, 6:8] = np.random.default_rng(0).integers(200, 256, (60, 10, 2))
+    lying = bars[:20].swapaxes(1, 2)
+    layout = load(x=np.concatenate([bars, lying]), y=np.arange(80) // 60, test=None).layout
+    assert layout.look.class_means is not None
+    assert_array_equal(read_inputs(lying, layout), lying.reshape(20, -1))

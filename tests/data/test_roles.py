@@ -199,3 +199,35 @@ def test_784_columns_are_images_only_if_they_look_so(load, digits):
     assert load(x=pixels, y=y).layout.image == load(x=pixels / 255, y=y).layout.image == (1, 28, 28)
     for table in (spectra, RANDOM.poisson(3, (100, 784)), RANDOM.random((100, 3072))):
         assert load(x=table, y=y).layout.image is None
+
+
+SUBJECT = np.arange(240) // 6 + 1
+CLASS_OF = np.random.default_rng(1).integers(2, size=41)
+
+
+@pytest.mark.parametrize(
+    ("who", "label"),
+    [
+        (SUBJECT, CLASS_OF[SUBJECT]),
+        (SUBJECT, SUBJECT > 20),
+        (SHUFFLED := np.random.default_rng(2).permutation(SUBJECT) + 100, CLASS_OF[SHUFFLED - 100]),
+    ],
+    ids=["in turn", "sorted by class", "shuffled"],
+)
+def test_a_subjects_number_needs_no_name(who, label, load, write):
+    table = pd.DataFrame({"a": who, "b": np.tile(NOISE, 2) + who % 7, "c": 1 * label})
+    path = write(table.to_csv(index=False, header=False))
+    dataset = load(path, target="V3")
+    assert (dataset.layout.columns, dataset.layout.group) == (("V2",), "V1")
+    assert not set(who[dataset.train.sources - 1]) & set(who[dataset.test.sources - 1])
+    assert load(path, target="V3", numeric="V1").layout.width == 2
+
+
+@pytest.mark.parametrize(
+    "label",
+    [SUBJECT > 20, SUBJECT // 10, SUBJECT == 9, SUBJECT, RANDOM.integers(2, size=240)],
+    ids=["threshold", "bands", "one value", "the class's own code", "no link"],
+)
+def test_a_measurement_that_settles_the_class_stays(label, load):
+    table = pd.DataFrame({"v": SUBJECT + 17, "noise": RANDOM.normal(size=240), "label": 1 * label})
+    assert load(table, task="classification").layout.columns == ("v", "noise")
