@@ -61,8 +61,8 @@ class CodeCache(caching.NullCache):  # type: ignore[misc]
     def _path(self, signature: Any, context: Any) -> Path:
         processor = context.codegen().magic_tuple()
         key = repr([_toolchain(), processor, *_facts((self.dispatcher, signature), [])])
-        name = f"{self.dispatcher.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
-        return _folder() / f"{name}.bin"
+        name = self.dispatcher.__name__.strip("<>")  # Windows allows no file named <lambda>
+        return _folder() / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.bin"
 
 
 def _checksum(path: Path, code: bytes) -> bytes:

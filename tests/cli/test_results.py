@@ -57,7 +57,7 @@ def test_a_damaged_run_does_not_hide_the_others(runs):
     assert {run["run"]: run["status"] for run in listed} == {
         **{str(run): "finished" for run in runs},
         str(runs[0]): "unreadable",
-        "results/killed-20200101-120000": "unfinished",
+        str(Path("results/killed-20200101-120000")): "unfinished",
     }
 
 
