@@ -1,6 +1,8 @@
 """`nnlab predict` and `nnlab evaluate`: a run's model on new data."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +12,12 @@ from nnlab.cli.saving import check_predictions_place, save
 from nnlab.cli.terminal import progress_bars, show, show_json
 from nnlab.core.errors import InputError
 from nnlab.reports import sections, summary
+
+if TYPE_CHECKING:
+    from nnlab.data.new_rows import NewRows
+    from nnlab.experiment.run import Run
+
+CELLS_AT_ONCE = 250_000
 
 
 @click.command()
@@ -46,38 +54,57 @@ def predict(
     RUN is a run's folder, `latest`, or the start of a run's name. DATA is a file or a named set
     (its test set, if it has one), or pictures, or folders of them.
     """
-    import numpy as np
-
     from nnlab.data.new_rows import read_new_rows
-    from nnlab.storage.predictions import columns_csv, label_columns
 
     source = data[0] if len(data) == 1 else [Path(name) for name in data]
     with progress_bars(quiet) as progress:
         opened = nnlab.load(run, results)
         if out:
             check_predictions_place(out, keep, [*data, *opened.report["config"]["data"].values()])
-        predictor = opened.predictor
-        rows = read_new_rows(source, predictor.layout, keep, progress)
+        rows = read_new_rows(source, opened.predictor.layout, keep, progress)
+    blocks = _csv_blocks(opened, rows, outputs=outputs, probabilities=probabilities)
+    with progress_bars(quiet):
+        if out:
+            save(out, blocks)
+        else:
+            for block in blocks:
+                click.echo(block, nl=False)
+    if out and not quiet:
+        click.echo(f"Wrote {len(rows.x):,} predictions to {out}", err=True)
+
+
+def _csv_blocks(
+    run: "Run", rows: "NewRows", *, outputs: bool, probabilities: bool
+) -> Iterator[str]:
+    """A few rows at a time: with many classes, the text is far larger than the data."""
+    import numpy as np
+
+    from nnlab.storage.predictions import columns_csv, label_columns
+
+    predictor, layout = run.predictor, run.predictor.layout
+    of_outputs = predictor.output_names() if outputs and layout.classes else []
+    of_classes = [f"probability {label}" for label in layout.classes] if probabilities else []
+    width = len(layout.targets) + len(of_outputs) + len(of_classes) + len(rows.kept)
+    for number, some in enumerate(rows.blocks(CELLS_AT_ONCE // max(width, 1))):
         predicted = predictor.predict(
-            rows.x, keep_outputs=outputs, keep_probabilities=probabilities
+            some.x, keep_outputs=outputs, keep_probabilities=probabilities
         )
-    columns = label_columns("prediction", predicted.y, predictor.layout)
-    if outputs and predictor.layout.task == "classification":
-        columns |= dict(zip(predictor.output_names(), predicted.outputs.T.tolist(), strict=True))
-    if probabilities:
-        names = [f"probability {label}" for label in predictor.layout.classes]
-        columns |= dict(zip(names, opened.probabilities_of(predicted).T.tolist(), strict=True))
-    if clash := columns.keys() & rows.kept.keys():
-        raise InputError(f"--keep {min(clash)} would repeat a column's name. Rename it in DATA.")
-    columns = rows.kept | {
-        name: rows.spread(np.array(cells, object), None).tolist() for name, cells in columns.items()
-    }
-    if out:
-        save(out, columns_csv(columns))
-        if not quiet:
-            click.echo(f"Wrote {len(predicted.y):,} predictions to {out}", err=True)
-    else:
-        click.echo(columns_csv(columns), nl=False)
+        columns = label_columns("prediction", predicted.y, layout)
+        if of_outputs:
+            columns |= dict(zip(of_outputs, predicted.outputs.T.tolist(), strict=True))
+        if probabilities:
+            columns |= dict(
+                zip(of_classes, run.probabilities_of(predicted).T.tolist(), strict=True)
+            )
+        if clash := columns.keys() & some.kept.keys():
+            raise InputError(
+                f"--keep {min(clash)} would repeat a column's name. Rename it in DATA."
+            )
+        columns = some.kept | {
+            name: some.spread(np.array(cells, object), None).tolist()
+            for name, cells in columns.items()
+        }
+        yield columns_csv(columns, with_header=not number)
 
 
 @click.command()

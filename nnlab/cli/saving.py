@@ -2,11 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from nnlab.core.errors import InputError
-from nnlab.storage.folder import write_atomically
+from nnlab.core.files import replacing
 
 PAGE = re.compile(r"\s*<!doctype html>.*content=\"default-src 'none'; img-src data:;", re.DOTALL)
 EXPORT = re.compile("\x08.\x12\x05nnlab", re.DOTALL)  # ONNX's first fields: version and producer
@@ -40,12 +40,12 @@ def check_predictions_place(path: Path, kept: Iterable[str], data: Iterable[obje
         raise _refusal(path, "a file of such predictions")
 
 
-def save(path: Path, content: str | bytes) -> None:
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-    else:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path.resolve(), content)
+def save(path: Path, content: str | bytes | Iterator[str]) -> None:
+    in_place = path.exists() and not path.is_file()  # a pipe or a device must not be replaced
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") if in_place else replacing(path.resolve()) as file:
+        for part in [content] if isinstance(content, str | bytes) else content:
+            file.write(part.encode(errors="replace") if isinstance(part, str) else part)
 
 
 def _start(path: Path) -> str:

@@ -1,13 +1,14 @@
 """Rows for a trained model, from a file, a named set, pictures, an array or a data frame."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnlab.compute.threads import pieces
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Label, Layout, Rows
 from nnlab.core.progress import Progress, silent
@@ -32,6 +33,14 @@ class NewRows(NamedTuple):
         spread = np.full((len(self.is_data), *results.shape[1:]), filling)
         spread[self.is_data] = results
         return spread
+
+    def blocks(self, most: int) -> Iterator["NewRows"]:
+        """All the rows, in order, with so many rows of `x` or fewer in each block."""
+        edges = np.r_[0, np.flatnonzero(self.is_data)[1:], len(self.is_data)]
+        for part in pieces(len(self.x), most):
+            given = slice(edges[part.start], edges[max(part.stop, 1)])
+            kept = {name: cells[given] for name, cells in self.kept.items()}
+            yield NewRows(self.x[part], self.is_data[given], kept)
 
 
 def read_new_rows(

@@ -1,6 +1,7 @@
 """Whether a config can work on a data set, and in the memory there is: known before it starts."""
 
 import math
+from collections.abc import Sequence
 
 from nnlab.compute.memory import for_arrays, overhead
 from nnlab.config.models import KernelModel
@@ -14,22 +15,13 @@ from nnlab.scores.calibration import sample_size
 
 
 def footprint(
-    config: Config, layout: Layout, rows: Rows, held_out: int = 0, fits: int = 1
+    config: Config, layout: Layout, rows: Rows, held_out: int = 0, others: Sequence[Config] = ()
 ) -> dict[str, int]:
-    """The least bytes that a group of `fits` takes, by what would lower them.
+    """The least bytes that a fit takes, with the `others` of its group, by what would lower them.
 
     `held_out` counts the rows that each fit answers for, over all splits.
     """
-    if config.augment.active and not layout.image:
-        raise InputError("augment needs images: give their shape in data.image, or remove it")
-    if config.augment.active and any(STEPS[step.type].takes_raw_images for step in config.features):
-        raise InputError("pretrained embeds each image once, so it takes no augment: remove one")
-    if config.augment.cutmix and not config.model.epoch_count():
-        raise InputError("augment.cutmix needs a model that trains in epochs: remove it")
-    if config.log_target and layout.classes:
-        raise InputError("log_target is for regression, but these are classes: remove it")
-    if config.log_target and (least := rows.y.min()) < 0:
-        raise InputError(f"log_target needs targets of 0 or more, not {least:g}: remove it")
+    _refuse_unworkable(config, layout, rows)
     count, stages = len(rows), shapes(layout, config)
     copies = 0 if config.model.epoch_count() else copy_count(config.augment)
     as_bytes = rows.x.itemsize == 1 and not config.features and not copies
@@ -42,12 +34,26 @@ def footprint(
     )
     return {
         "use fewer rows": 2 * rows.x.nbytes + _scoring(count, held_out, outputs),
-        "sweep fewer values of C or ridge": (fits - 1) * each,
+        "sweep fewer values of C or ridge": len(others) * each,
         "use fewer features or augment.copies": row_bytes * count * (1 + copies),
-        "use a smaller model or batch_size, or fewer columns (features: [pca])": (
-            learner.memory_needed(config.model, count * (1 + copies), stages[-1], outputs)
+        "use a smaller model or batch_size, or fewer columns (features: [pca])": max(
+            learner.memory_needed(one.model, count * (1 + copies), stages[-1], outputs)
+            for one in (config, *others)
         ),
     }
+
+
+def _refuse_unworkable(config: Config, layout: Layout, rows: Rows) -> None:
+    if config.augment.active and not layout.image:
+        raise InputError("augment needs images: give their shape in data.image, or remove it")
+    if config.augment.active and any(STEPS[step.type].takes_raw_images for step in config.features):
+        raise InputError("pretrained embeds each image once, so it takes no augment: remove one")
+    if config.augment.cutmix and not config.model.epoch_count():
+        raise InputError("augment.cutmix needs a model that trains in epochs: remove it")
+    if config.log_target and layout.classes:
+        raise InputError("log_target is for regression, but these are classes: remove it")
+    if config.log_target and (least := rows.y.min()) < 0:
+        raise InputError(f"log_target needs targets of 0 or more, not {least:g}: remove it")
 
 
 def _scoring(rows: int, held_out: int, outputs: int) -> int:

@@ -129,7 +129,7 @@ class Workbench:
             paused, is_last = checkpoint and checkpoint[number], number + 1 == len(splits)
             session = Session(stage, progress, until_epoch, paused, curves if is_last else ())
             session = self._watched(session)
-            prepared = self._prepare(configs[0], splits[number], number, len(configs))
+            prepared = self._prepare(configs[0], splits[number], number, configs[1:])
             fits = prepared.learner.fit([c.model for c in configs], prepared.split, session)
             if is_last:
                 last.append((prepared, fits))
@@ -180,16 +180,18 @@ class Workbench:
         if len(splits) == 1 or not self.reused:
             return False
         for number, split in enumerate(splits):
-            one_core = self._prepare(configs[0], split, number, len(configs)).one_core
+            one_core = self._prepare(configs[0], split, number, configs[1:]).one_core
             if not one_core or len({each.learner for each in self._prepared.values()}) <= number:
                 return False
         return True
 
-    def _prepare(self, config: Config, split: Split, number: int, fits: int = 1) -> Prepared:
+    def _prepare(
+        self, config: Config, split: Split, number: int, others: Sequence[Config] = ()
+    ) -> Prepared:
         """In a sweep, every split's is kept if they all fit; otherwise only the latest."""
         layout, splits = self.training.layout, self.training.splits
         rows, split = sampled(config, self.training.rows, split)
-        needs = footprint(config, layout, rows, self.training.held_out, fits)
+        needs = footprint(config, layout, rows, self.training.held_out, others)
         spare = spare_memory(needs, self.memory)
         if self._key != (key := preparation_key(config)):
             self._key, self._prepared = key, {}

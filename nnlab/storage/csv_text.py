@@ -16,11 +16,12 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return csv_by_column(header, zip(*rows, strict=True))
 
 
-def csv_by_column(header: Sequence[str], columns: Iterable[Sequence[object]]) -> str:
+def csv_by_column(header: Sequence[str] | None, columns: Iterable[Sequence[object]]) -> str:
     """CSV in which no cell is a formula. None is an empty cell; lists and mappings are JSON."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_csv_cell, header))
+    if header is not None:
+        writer.writerow(map(_csv_cell, header))
     writer.writerows(zip(*map(_csv_column, columns), strict=True))
     return text.getvalue()
 

@@ -23,8 +23,8 @@ def label_columns(name: str, y: Array, layout: Layout, unseen: tuple[Label, ...]
     return dict(zip(names, y.T.tolist(), strict=True))
 
 
-def columns_csv(columns: Columns) -> str:
-    return csv_by_column(list(columns), columns.values())
+def columns_csv(columns: Columns, *, with_header: bool = True) -> str:
+    return csv_by_column(list(columns) if with_header else None, columns.values())
 
 
 def predictions_csv(rows: Rows, predicted: Array, layout: Layout, source_unit: str) -> str:

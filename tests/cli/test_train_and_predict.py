@@ -1,6 +1,7 @@
 """Training and then using a run, by command and from Python, on problems with known answers."""
 
 import csv
+import io
 import json
 import shutil
 from pathlib import Path
@@ -75,6 +76,18 @@ def test_kept_columns_are_copied_as_spelt():
         "12345678901234567891,NA,0,-1",
     ]
     assert "no column key" in command("predict latest new.csv --keep key", status=2).stderr
+
+
+@pytest.mark.parametrize("cells", [1, 10])
+def test_predictions_written_in_blocks_stay_beside_their_rows(monkeypatch, cells):
+    nnlab.train("svm.yaml")
+    Path("new.csv").write_text("id,v,u\n,,\na,9,0\nb,0,0\n,,\n,,\nc,0,9\nd,9,0\ne,0,0\n,,\n")
+    line = "predict latest new.csv --keep id --probabilities"
+    whole = pd.read_csv(io.StringIO(command(line).stdout))
+    monkeypatch.setattr("nnlab.cli.predict.CELLS_AT_ONCE", cells)
+    command(f"{line} --out blocks.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("blocks.csv"), whole)
+    assert "".join(whole["id"].fillna("-")).strip("-") == "ab--cde"
 
 
 def test_predictions_and_mistakes_name_their_lines():

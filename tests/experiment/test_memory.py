@@ -1,11 +1,13 @@
 """Arrays stay within `memory`. Those that are never touched count too, as they do on Windows."""
 
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import nnlab
+from nnlab.cli.main import main
 from nnlab.compute import memory
 from nnlab.config.loading import load_config
 from nnlab.data.loading import load_dataset
@@ -75,6 +77,23 @@ def test_a_sweep_and_prediction_never_hold_all_pairs_of_classes_for_all_rows():
     assert peak(lambda: runs.append(nnlab.sweep(config))) < 88 * MB
     many = np.tile(data["x"], (8, 1))  # their 4,950 decision values each would take 317 MB
     assert peak(lambda: runs[0].predict(many)) < 88 * MB
+
+
+def test_probabilities_are_written_a_block_at_a_time(monkeypatch):
+    data = clusters(1000, 5, 100)
+    nnlab.train({"data": {name: part[:500] for name, part in data.items()}, "model": "linear"})
+    np.save("new.npy", data["x"])
+    monkeypatch.setattr("nnlab.cli.predict.CELLS_AT_ONCE", 5000)
+    line = ["predict", "latest", "new.npy", "--probabilities", "--out", "new.csv"]
+    assert peak(lambda: main(line, standalone_mode=False)) < 4 * MB  # all at once takes 9
+    assert len(Path("new.csv").read_text().splitlines()) == 1 + 1000
+
+
+def test_a_group_of_ridges_needs_the_memory_of_its_smallest():
+    tree = {"data": clusters(2500, 5, 2), "model": "kernel_ridge"}
+    tree |= {"memory": least_budget(tree) + MB, "sweep": {"space": {"model.ridge": [1, 1e-9]}}}
+    with pytest.raises(nnlab.RunError, match="needs about"):
+        nnlab.sweep(tree)
 
 
 def test_a_thousand_classes_are_not_refused_on_a_laptop():
