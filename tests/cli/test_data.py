@@ -25,6 +25,7 @@ RANDOM = np.random.default_rng(0)
 DIGITS = RANDOM.integers(0, 256, (30, 784), dtype=np.uint8)
 PHOTOS = RANDOM.integers(0, 256, (30, 3072), dtype=np.uint8)
 LABELS = np.arange(30, dtype=np.uint8) % 10
+CIFAR_MIRRORS = DOWNLOADS["cifar10"].mirrors  # before the tests put their own in place
 
 
 def nnlab(*arguments):
@@ -182,6 +183,10 @@ def test_a_proxy_or_tls_failure_gives_its_cause(publish, monkeypatch, proxy, cau
             monkeypatch.delenv(name, raising=False)
     result = nnlab("get", "mnist")
     assert result.exit_code == 1 and cause in result.stderr and "SHA-256" not in result.stderr
+
+
+def test_cifar_has_a_second_address():
+    assert len(set(CIFAR_MIRRORS)) > 1
 
 
 def test_the_python_cifar_is_refused_with_the_file_to_get(tmp_path):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from nnlab.compute import blas
-from nnlab.compute.threads import parallel, pieces, using_threads
+from nnlab.compute.threads import core_count, parallel, pieces, using_threads
 from nnlab.core.deadline import seconds_left, time_limit
 
 
@@ -68,6 +68,19 @@ def test_a_blas_with_a_setting_for_each_thread_is_limited_in_each(monkeypatch):
     with using_threads(2):
         assert parallel(lambda _: together.wait(20) * 0 + library.count, range(2)) == [1, 1]
     assert library.count == 4
+
+
+def test_work_is_shared_where_no_blas_can_be_limited(monkeypatch):
+    monkeypatch.setattr(blas, "_libraries", list)  # as with Apple's Accelerate
+    together = threading.Barrier(2)
+    with using_threads(2):
+        assert sorted(parallel(lambda _: together.wait(20), range(2))) == [0, 1]
+
+
+def test_the_core_count_is_lokys_which_knows_a_containers_quota(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert core_count.__wrapped__() == 1
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
