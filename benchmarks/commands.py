@@ -1,5 +1,6 @@
 """Running a command, and watching its memory."""
 
+import itertools
 import subprocess
 import sys
 from contextlib import suppress
@@ -18,9 +19,11 @@ def python(*arguments, workers_too=False, **options) -> Finished:
 
     argv, peak = [sys.executable, *map(str, arguments)], 0
     process = psutil.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
-    while True:
+    counted = [process]
+    for sample in itertools.count():
         with suppress(psutil.Error):
-            counted = [process, *(process.children() if workers_too else ())]
+            if workers_too and sample % 10 == 0:  # finding them takes several milliseconds
+                counted = [process, *process.children()]
             peak = max(peak, sum(each.memory_info().rss for each in counted))
         with suppress(subprocess.TimeoutExpired):
             output, messages = (

@@ -19,17 +19,22 @@ MODELS = {
     "logistic": ({}, {"model.ridge": [1, 100]}),
     "kernel_ridge": ({}, {"model.ridge": [0.01, 1]}),
     "mlp": ({"epochs": 2}, {"model.dropout": [0, 0.1, 0.2]}),
+    "cnn": ({"epochs": 1}, {"model.dropout": [0, 0.1]}),
 }
-MOST_ROWS = {"svm": 20_000, "kernel_ridge": 12_000}
+PREDICT = ["predict", "latest", "data.npz", "--probabilities", "--out", "new.csv"]
+MOST_ROWS = {"svm": 20_000, "kernel_ridge": 12_000, "cnn": 6000}
 
 
 def cases():
     yield "svm", 6000, 20, 300
-    yield "svm", 6000, 20, 1000
+    for model in sorted(MODELS.keys() - {"cnn"}, reverse=True):
+        yield model, 6000, 20, 1000
     draws = random.Random(0)
     for model in [*MODELS] * (1 if options.smoke else 3):
         rows = between(draws, 4000, MOST_ROWS.get(model, 200_000))
         columns = between(draws, 10, min(2000, 2e7 / rows))
+        if model == "cnn":  # a square image
+            columns = between(draws, 8, 24) ** 2
         yield model, rows, columns, between(draws, 2, min(500, 5e6 / rows))
 
 
@@ -45,7 +50,7 @@ def run():
                 write_case(Path(folder), model, rows, columns, classes)
                 train, budget = tightest("train", folder)
                 sweep = cell(*tightest("sweep", folder))
-                predict = measured(folder, "predict", "latest", "data.npz", "--out", "new.csv")
+                predict = measured(folder, *PREDICT)
             yield f"| {name} | {cell(train, budget)} | {sweep} | {cell(predict, budget)} |"
 
 
@@ -59,6 +64,8 @@ def write_case(folder, model, rows, columns, classes):
         "data": {"path": "data.npz", "task": "classification"},
         "validation": {"holdout": 0.2},
     }
+    if model == "cnn":
+        config["data"]["image"] = [1, math.isqrt(columns), math.isqrt(columns)]
     config |= {"model": {"type": model, **settings}, "sweep": {"space": space}}
     (folder / "config.yaml").write_text(json.dumps(config))
 
