@@ -52,7 +52,8 @@ def container_room(root: Path) -> Iterator[int]:
             inner = Path(group.lstrip("/"))
             for folder in (root / top / each for each in (inner, *inner.parents)):
                 with suppress(OSError, ValueError, KeyError):  # it is hidden, or has no limit
-                    limit = int((folder / limit_file).read_text())
+                    if (limit := int((folder / limit_file).read_text())) > 2**60:
+                        continue  # the first version's way to say so
                     usage = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
                     yield max(limit - int(usage[in_use]), 0)
 

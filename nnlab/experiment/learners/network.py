@@ -46,7 +46,8 @@ class NetworkLearner:
         )
         numeric = np.arange(0)
         if isinstance(settings, Mlp) and settings.embedding:
-            numeric = many_valued(flat(problem.x[split.train[:: len(split.train) // SAMPLE | 1]]))
+            step = len(split.train) // SAMPLE | 1  # odd, as rows may alternate between two kinds
+            numeric = many_valued(flat(problem.x[split.train[::step]]))
         build = partial(_build, settings, numeric)
         return [descend(build, train, settings, problem, split, session)]
 

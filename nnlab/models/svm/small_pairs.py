@@ -6,7 +6,6 @@
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.selection import padded_length
 from nnlab.core.arrays import Array
 from nnlab.models.svm.dual import free_gains
 from nnlab.models.svm.matrices import KernelMatrix
@@ -14,7 +13,6 @@ from nnlab.models.svm.smo import smo, survey
 
 MANY_CLASSES = 5  # that are small; with fewer, the time saved would not repay compiling
 SMALL_CLASS = 64  # rows
-LANES = padded_length(1)
 
 
 def within_classes(
@@ -68,7 +66,7 @@ def solve_small_pairs(
                 K[i, j] = within[place, j - start]
             for j in range(start):
                 K[i, j] = K[j, i] = across[j, place - starts[a + 1]]
-        fetched = np.zeros((size, LANES * -(-size // LANES)), K.dtype)
+        fetched = np.empty((size, size), K.dtype)
         number, bias = first_pair + b - a - 1, 0.0
         solved[number] = True
         for step in order:
