@@ -1,4 +1,4 @@
-# The quick CNN for longer, with what is meant for long training: residual blocks and CutMix.
+# The quick CNN for longer, with what pays in long training: residual blocks and CutMix.
 # It needs: nnlab data get cifar10-small
 data: cifar10-small
 features: [whiten]
@@ -10,7 +10,7 @@ model:
   residual: true
   identity_start: true
   learn_scale: false
-  optimizer: {type: muon, learning_rate: 0.05, output_gain: 0.2, bias_gain: 4}
+  optimizer: {type: muon, learning_rate: 0.07, output_gain: 0.2, bias_gain: 4}
   schedule: linear
   batch_size: 128
-  epochs: 200
+  epochs: 140

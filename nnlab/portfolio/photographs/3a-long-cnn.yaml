@@ -1,16 +1,16 @@
 # A deeper network and strong augmentation, which pay only in long training.
 features: [whiten]
-augment: {shift: 3, flip: true, cutout: 6, trivial: 1, cutmix: 0.5, average: true}
+augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, cutmix: 0.5, average: true}
 model:
   type: cnn
   convolutions: 3
   residual: true
   identity_start: true
   learn_scale: false
-  optimizer: {type: muon, learning_rate: 0.05, output_gain: 0.2, bias_gain: 4}
+  optimizer: {type: muon, learning_rate: 0.07, output_gain: 0.2, bias_gain: 4}
   schedule: linear
   batch_size: 128
-  epochs: 900
+  epochs: 480
 sweep:
   space:
     model.channels: [[32, 64, 128], [48, 96, 192]]
