@@ -5,6 +5,7 @@ Arguments choose configs by name, as in `python -m benchmarks.lab mnist-svm cifa
 
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from statistics import mean
 
@@ -15,7 +16,7 @@ from nnlab.config.loading import load_config
 from nnlab.experiment.training import train
 
 BEST, RESULTS = ROOT / "configs/best", Path("results")
-SEEDS = 2, 1, 0  # of a network. The config's own comes last, so that it is the newest run.
+OTHER_SEEDS = 1, 2  # of a network. They run first, so that the config's own is its newest run.
 # Accuracy in per cent and seconds, on two Zen 4 cores. MNIST's is on its official test set.
 TARGETS = {
     "cifar10-cnn-quick": (81.5, 75),
@@ -23,7 +24,7 @@ TARGETS = {
     "cifar10-svm": (75, 120),
     "cifar10-kernel_ridge": (75, 120),
     "cifar10-pretrained": (95.5, 180),
-    "mnist-cnn": (99.4, 300),
+    "mnist-blend": (99.4, 300),
 }
 HEADER = ["Config", "Validation", "Test", "Official test set", "Seconds", "Target", "Pixels"]
 
@@ -31,27 +32,38 @@ HEADER = ["Config", "Validation", "Test", "Official test set", "Seconds", "Targe
 def row(name: str) -> list[str]:
     file = BEST / f"{name}.yaml"
     config = load_config(file)
-    seeds = SEEDS if config.model.epoch_count() else [config.seed]
-    runs, seconds = zip(*(timed_run(file, seed) for seed in seeds), strict=True)
-    took = f"{mean(seconds):.0f}"
-    if "pretrained_model" in runs[0].report["facts"]:  # by now its embeddings are in the cache
-        name, took = f"{name} (outside data)", f"{took}, then {timed_run(file, config.seed)[1]:.0f}"
-    # The baseline is the same type of model with its defaults, on raw pixels.
-    plain = {"data": config.data.path, "validation": "none", "model": config.model.type}
+    if blend := config.model.type == "blend":
+        seeded = any(member.model.epoch_count() for member in config.model.members)
+    else:
+        seeded = bool(config.model.epoch_count())
+    # Validation calibrates a blend's members. It would not change one refitted model.
+    quicker = [] if blend else ["validation=none"]
+    others = [timed_run(file, f"seed={seed}", *quicker)[0] for seed in OTHER_SEEDS if seeded]
+    own, seconds = timed_run(file)
+    runs, took = [own, *others], f"{seconds:.0f}"
+    if "pretrained_model" in own.report["facts"]:  # by now its embeddings are in the cache
+        name, took = f"{name} (outside data)", f"{took}, then {timed_run(file)[1]:.0f}"
     return [
         name,
-        accuracy([run.report["validation"] for run in runs]),
+        accuracy([own.report["validation"]]),
         accuracy([run.report["test"] for run in runs]),
         accuracy([official_score(run, name.split("-")[0]) for run in runs]),
         took,
         "{}% in {} s".format(*TARGETS[file.stem]) if file.stem in TARGETS else "",
-        accuracy([nnlab.train(plain, RESULTS).report["test"]]),
+        "" if blend else on_pixels(config.data.path, config.model.type),
     ]
 
 
-def timed_run(file: Path, seed: int):
+@cache
+def on_pixels(data: str, model: str) -> str:
+    """The baseline: the same type of model with its defaults, on raw pixels."""
+    plain = {"data": data, "validation": "none", "model": model}
+    return accuracy([nnlab.train(plain, RESULTS).report["test"]])
+
+
+def timed_run(file: Path, *overrides: str):
     start = time.perf_counter()
-    folder = train(load_config(file, [f"seed={seed}"]), RESULTS)
+    folder = train(load_config(file, overrides), RESULTS)
     return nnlab.load(folder), time.perf_counter() - start
 
 
