@@ -1,6 +1,8 @@
 """Every model type on many kinds of input, from Python and as a command, with peak memory."""
 
-from benchmarks import peers
+from itertools import chain
+
+from benchmarks import peers, workflows
 from benchmarks.cells import whole_job
 from benchmarks.inputs import INPUTS
 
@@ -38,9 +40,16 @@ CELLS = [
 
 
 def run():
+    for result in filter(None, chain(whole_jobs(), workflows.run())):
+        if result.peers and result.seconds[result.peers[0]] <= 1:
+            result.target = 0  # nobody waits for these
+        yield result
+
+
+def whole_jobs():
     for command, model, data in CELLS:
         sweep = {"space": SPACES.get(model), "extra": {"validation": {"holdout": 0.2}}}
-        for result in whole_job(
+        yield from whole_job(
             f"{command}, {model}, {data}",
             command,
             INPUTS[data],
@@ -49,7 +58,4 @@ def run():
             long=(model, data) in LONG,
             patience=10,
             **(sweep if command == "sweep" else {}),
-        ):
-            if result.peers and result.seconds[result.peers[0]] <= 1:
-                result.target = 0  # nobody waits for these
-            yield result
+        )
