@@ -15,17 +15,17 @@ else:
 
 MAX_TRIALS = 100_000
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
+_PIECE = r"(?<![\d.])(\d+\.?\d*) *(seconds?|secs?|s|minutes?|mins?|m|hours?|h)"
 
 
 def _in_seconds(given: float | str) -> float:
     if not isinstance(given, str):
         return given
-    match = re.fullmatch(
-        r"(\d+\.?\d*) *(s|secs?|seconds?|m|mins?|minutes?|h|hours?)", given.lower()
-    )
-    if not match or not float(match[1]):
-        raise ValueError("give a number of seconds, or a time such as 90s, 10m or 2h.")
-    return float(match[1]) * _SECONDS[match[2][0]]
+    pieces = re.findall(_PIECE, given.lower())
+    seconds = sum(float(number) * _SECONDS[unit[0]] for number, unit in pieces)
+    if not seconds or re.sub(_PIECE, "", given.lower()).strip():
+        raise ValueError("give a number of seconds, or a time such as 90s, 10m or 1h30m.")
+    return seconds
 
 
 Duration = Annotated[Positive | str, AfterValidator(_in_seconds)]

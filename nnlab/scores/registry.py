@@ -41,5 +41,5 @@ METRICS = {
     "average_precision": Metric("Average precision", "two classes", style=".4f"),
     "rmse": Metric("RMSE", "values", higher_is_better=False, style=""),
     "mae": Metric("MAE", "values", higher_is_better=False, style=""),
-    "r2": Metric("R²", "values", style=".4f"),
+    "r2": Metric("R²", "values", style="z.4f"),  # z: the baseline is not -0.0000
 }

@@ -6,6 +6,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nnlab.config.sweep import Sweep
 from nnlab.core.errors import InputError
 from nnlab.tuning.plan import load_plan
 
@@ -147,3 +148,16 @@ def test_the_example_sweeps():
     assert (
         sizes.items() >= {"mnist-svm": 25, "cifar10-svm": 25, "mnist-mlp": 27, "quick": 8}.items()
     )
+
+
+@pytest.mark.parametrize(
+    ("typed", "seconds"), [("90s", 90), ("1.5 Minutes", 90), ("1m30s", 90), ("1 h 30 min", 5400)]
+)
+def test_a_time_may_have_several_units(typed, seconds):
+    assert Sweep(strategy="auto", time=typed).time == seconds
+
+
+@pytest.mark.parametrize("typed", ["10ms", "1m30", "0s", "1.2.3s", "-5s"])
+def test_other_times_are_refused(typed):
+    with pytest.raises(ValueError, match="a time such as"):
+        Sweep(strategy="auto", time=typed)
