@@ -89,5 +89,6 @@ def test_a_sweeps_winner_keeps_the_curves_of_its_trial(tmp_path, strategy):
     alone = nnlab.train(run.path / "config.yaml", tmp_path)
     lines = drawn(run.path)["accuracy-by-epoch"]
     assert lines["validation"][-1] == [9, run.report["validation"]["accuracy"]]
-    assert len(lines["train"]) == len(lines["validation"]) == 9
-    assert lines == drawn(alone.path)["accuracy-by-epoch"]
+    whole = drawn(alone.path)["accuracy-by-epoch"]
+    assert lines["train"] == whole["train"]
+    assert lines["validation"] == [whole["validation"][epoch - 1] for epoch in (1, 2, 3, 5, 7, 9)]

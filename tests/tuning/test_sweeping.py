@@ -21,7 +21,6 @@ from nnlab.config.loading import load_config
 from nnlab.data.loading import load_dataset
 from nnlab.experiment import workbench
 from nnlab.experiment.workbench import Workbench, training_set
-from nnlab.reports.histories import line_of, read_history
 from nnlab.tuning.journal import sole_use
 from nnlab.tuning.sweeping import resume, sweep
 
@@ -264,17 +263,6 @@ def test_the_command(lab):
     assert len(report["sweep"]["trials"]) == 3
     assert json.loads(command("--resume", "latest", "--json").stdout) == report
     assert [command(*wrong).exit_code for wrong in ([], [config, "--resume", "latest"])] == [2, 2]
-
-
-def test_the_winner_has_points_of_the_curve_that_training_it_alone_gives(lab):
-    config = lab.config({"model.optimizer.lr": [0.01, 0.1]}, MLP, {"holdout": 0.25})
-    run = lab.sweep(config)
-    alone = nnlab.train(run.path / "config.yaml", out=lab.out)
-    (epochs, some), (_, every) = (
-        line_of(read_history(each.path), "validation_loss") for each in (run, alone)
-    )
-    assert epochs.tolist() == [1, 2, 3, 5, 7, 9]
-    assert some.tolist() == every[[0, 1, 2, 4, 6, 8]].tolist()
 
 
 def test_folds_of_one_dual_run_side_by_side_and_score_as_one_by_one(lab, monkeypatch):
