@@ -12,7 +12,6 @@ LISTENING = """
 import signal, threading, time
 from msvcrt import get_osfhandle
 from _winapi import PeekNamedPipe
-from nnlab.cli.main import main
 
 def listen():
     while not PeekNamedPipe(get_osfhandle(0))[0]:
@@ -20,12 +19,13 @@ def listen():
     signal.raise_signal(signal.SIGINT)
 
 threading.Thread(target=listen, daemon=True).start()
-main()
 """
 
 
-def started(*arguments):
-    program = ["-c", LISTENING] if sys.platform == "win32" else ["-m", "nnlab"]
+def started(*arguments, first=""):
+    """`first` is Python to run before the command."""
+    listening = LISTENING if sys.platform == "win32" else ""
+    program = ["-c", f"from nnlab.cli.main import main\n{first}\n{listening}\nmain()"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     return subprocess.Popen([sys.executable, *program, *arguments], bufsize=0, **pipes)
 

@@ -2,9 +2,6 @@
 
 import csv
 import json
-import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -17,6 +14,7 @@ from nnlab.cli.main import main
 from nnlab.config.loading import load_config
 from nnlab.experiment import checkpoints, training
 from nnlab.tuning import sweeping
+from tests.stopping import KILLED, started, stop
 
 MLP = {"type": "mlp", "hidden": 8, "epochs": 6, "dropout": 0.2, "batch_size": 16}
 CNN = {"type": "cnn", "channels": [4], "epochs": 6, "batch_size": 16}
@@ -34,7 +32,7 @@ def images(tmp_path, monkeypatch):
 
 def recording(epochs, stop_at=None):
     def progress(stage, done, total, detail=""):
-        if detail.startswith("loss"):
+        if detail.startswith("loss") and "of epoch" not in detail:  # a slow one reports midway
             epochs.append((stage, done))
         if (stage, done) == stop_at:
             raise KeyboardInterrupt
@@ -95,19 +93,18 @@ def test_a_sweeps_refit_goes_on_too():
     assert later == [("refit", 5), ("refit", 6)]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
 def test_the_command_survives_a_signal_in_mid_epoch(how):
     config = {"data": "images.npz", "validation": "none", "model": MLP | {"epochs": 1500}}
     Path("config.yaml").write_text(json.dumps(config))
     eager = "import nnlab.experiment.checkpoints as c; c.SECONDS_BETWEEN_COPIES = 0.02"
-    argv = [sys.executable, "-c", f"{eager}; from nnlab.cli.main import main; main()"]
-    with subprocess.Popen([*argv, "train", "config.yaml"]) as process:
+    with started("train", "config.yaml", first=eager) as process:
         while process.poll() is None and not list(Path().glob("results/*/checkpoint.npz")):
             time.sleep(0.005)
         time.sleep(0.05)
-        process.send_signal(getattr(signal, how))
-    assert process.returncode in (130, -signal.SIGKILL)
+        stop(process, how)
+        messages = process.stderr.read().decode()
+    assert process.returncode == (KILLED if how == "kill" else 130) and "Traceback" not in messages
     checkpoints.THRIFT = 50
     result = CliRunner().invoke(main, ["train", "--resume", "latest", "--json"])
     assert_same(Path(json.loads(result.stdout)["run"]), nnlab.train(config, out="whole").path)

@@ -17,7 +17,7 @@ def workers_of(pid=None):
     """loky's own helpers, which free its semaphores, last as long as the process."""
     found = []
     for child in psutil.Process(pid).children(recursive=True):
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):  # Wine cannot read a process that is just starting
             found += [child] if "popen_loky" in " ".join(child.cmdline()) else []
     return found
 
