@@ -20,10 +20,10 @@ test: .venv/installed-test
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto
 
-# The tests on the oldest version of each library that pyproject.toml allows.
+# The tests on the oldest version of each library that pyproject.toml allows. It needs Python 3.11.
 oldest: | $(BIN)/pip
 	$(PYTHON) -m venv --clear .venv/oldest
-	sed -n 's/.*"\([a-z][a-z-]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > .venv/oldest/pins.txt
+	grep -oE '"[A-Za-z0-9_.-]+>=[0-9.]+' pyproject.toml | sed 's/"//; s/>/=/' > .venv/oldest/pins.txt
 	.venv/oldest/bin/pip install --quiet --editable '.[test]' --constraint .venv/oldest/pins.txt
 	.venv/oldest/bin/pytest -n auto
 
