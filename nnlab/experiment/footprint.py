@@ -57,9 +57,10 @@ def _refuse_unworkable(config: Config, layout: Layout, rows: Rows) -> None:
 
 
 def _scoring(rows: int, held_out: int, outputs: int) -> int:
-    """Scores and probabilities of the held-out rows and a usual test set, and their calibration."""
-    sample = min(max(held_out, rows // 4), sample_size(outputs))
-    return 8 * outputs * (3 * (held_out + rows // 4) + 8 * sample + 4 * outputs)
+    """The held-out rows' scores, beside their calibration or, later, a usual test set's."""
+    sample = min(held_out or rows // 4, sample_size(outputs))
+    calibrating, testing = 8 * sample + 4 * outputs, 2 * held_out + 3 * (rows // 4)
+    return 8 * outputs * (held_out + max(calibrating, testing))
 
 
 def spare_memory(needs: dict[str, int], budget: int) -> int:

@@ -27,7 +27,9 @@ class LinearLearner:
             return targets + 16 * (settings.batch(rows) + 3 * outputs) * columns
         if columns > 0.8 * rows:  # a split may have more columns than rows, and is then held whole
             return targets + 8 * (4 * rows * (columns + outputs) + 12 * min(rows, columns) ** 2)
-        return targets + 8 * (16 * (columns + outputs) ** 2 + 3 * min(rows * columns, 2**21))
+        width, parts = columns + outputs, min(rows // 4096 + 2, 10)
+        summing, solving = (parts + 4) * width**2, 16 * columns * width
+        return targets + 8 * (max(summing, solving) + 3 * min(rows * columns, 2**21))
 
     def fit(self, path: Sequence[Linear], split: Split, session: Session) -> list[Fit]:
         problem, train = self.problem, split.train
