@@ -29,6 +29,10 @@ def cases():
     yield "svm", 6000, 20, 300
     for model in sorted(MODELS.keys() - {"cnn"}, reverse=True):
         yield model, 6000, 20, 1000
+    for model in ("linear", "logistic", "mlp"):  # these need much only for much data
+        yield model, 50_000, 20, 250
+        yield model, 50_000, 1000, 3
+    yield "linear", 2000, 4000, 3
     draws = random.Random(0)
     for model in [*MODELS] * (1 if options.smoke else 3):
         rows = between(draws, 4000, MOST_ROWS.get(model, 200_000))
