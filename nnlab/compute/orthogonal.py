@@ -23,9 +23,7 @@ def orthogonalised(G: Array) -> Array:
     (a, b, c), identity = COEFFICIENTS, np.eye(G.shape[1], dtype=G.dtype)
     X = G / (np.linalg.norm(G) + 1e-12)
     A = X.T @ X
-    all_steps = Q = (
-        a * identity + b * A + c * (A.T @ A)
-    )  # A is symmetric, and AᵀA takes half as long
+    all_steps = Q = a * identity + b * A + c * (A.T @ A)  # AᵀA is A², in half the time
     for _ in range(STEPS - 1):
         A = product(product(Q, A), Q)
         Q = a * identity + b * A + c * (A.T @ A)

@@ -62,18 +62,9 @@ class Gradients(Step, tag="gradients"):
         filters = _axes(white, settings.filters, random)
         filters /= (white[:2000] @ filters).std() + 1e-6
         pool = pooling_weights(cells - size + 1, settings.grid)
-        unset = np.empty(0)
-        step = cls(
-            histograms,
-            size,
-            whitening,
-            mean @ whitening,
-            filters,
-            settings.threshold,
-            pool,
-            unset,
-            unset,
-        )
+        centre, unset = mean @ whitening, np.empty(0)  # the last two follow from its own output
+        layers = histograms, size, whitening, centre, filters, settings.threshold, pool
+        step = cls(*layers, offset=unset, factor=unset)
         pooled = map_rows(step._pooled, x, 8)
         spread = pooled.std(axis=0)
         factor = 1 / (spread + FLOOR * spread.mean() + 1e-3)

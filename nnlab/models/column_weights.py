@@ -6,6 +6,7 @@ gradients, M = mean ∇f ∇fᵀ, and measure distances by (x - z)ᵀM(x - z) fr
 
 import numpy as np
 
+from nnlab.compute.pairwise import exp
 from nnlab.compute.products import gram, product
 from nnlab.compute.rows import flat, map_rows
 from nnlab.compute.threads import pieces, using_threads
@@ -65,7 +66,7 @@ def _gradients(model: KernelRidgeModel, progress: Advance) -> Array:
         distances = np.sqrt(
             np.maximum(np.vecdot(rows, rows)[:, None] - 2 * rows @ z.T + square, CUSP**2)
         )
-        slopes = np.exp(-np.minimum(distances, 50)) / distances
+        slopes = exp(-distances) / distances
         pulls = (slopes * each for each in alpha.T.copy())
         return np.vstack([pull @ z - pull.sum(axis=1, keepdims=True) * rows for pull in pulls])
 

@@ -161,6 +161,7 @@ def _solve_at_each(
     """One factor serves all ridges if iterating from it costs less than a factor for each."""
     found: Sequence[Array | None] = [None] * len(ridges)
     outputs = np.linalg.matrix_rank(y.T @ y, rtol=1e-8, hermitian=True) if len(K) > 500 else 1
+    # As many steps as take the time of the other factors; a wider range of ridges needs more.
     steps = int((len(ridges) - 1) * len(K) / (90 if outputs == 1 else 250 + 20 * outputs))
     if K.dtype == np.float32 and steps >= 10 + 3 * (max(ridges) / min(ridges)) ** 0.25:
         middle = float(np.sqrt(min(ridges) * max(ridges)))
