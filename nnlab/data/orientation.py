@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nnlab.compute.threads import using_threads
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout, Rows
 from nnlab.data.images import Shape, as_floats, sample
@@ -34,6 +35,7 @@ def with_class_means(layout: Layout, train: Rows) -> Layout:
     return replace(layout, look=replace(look, class_means=means, usual_distance=usual))
 
 
+@using_threads()  # or BLAS starts its own, which would spin on and slow the prediction
 def upright(x: Array, layout: Layout, source: str) -> Array:
     """Transposed, if that brings most of them nearer to a class's mean, and as near as is usual."""
     shape, look = layout.image, layout.look
