@@ -1,8 +1,7 @@
 """exp of a matrix, in place. Without AVX-512, NumPy's takes most of the time of an RBF kernel."""
 
-import math
 from collections.abc import Callable
-from math import factorial
+from math import factorial, log
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ def _loop(real: Any, integer: Any, terms: int) -> Callable[[Array], None]:
     # The even and the odd terms are summed apart, so that neither sum waits for the other.
     series = tuple((real(1 / factorial(k)), real(1 / factorial(k + 1))) for k in range(0, terms, 2))
     last, others = series[-1], series[-2::-1]
-    least, most, ln2 = real(LEAST_EXPONENT), real(bias + 1), real(math.log(2))
+    least, most, ln2 = real(LEAST_EXPONENT), real(bias + 1), real(log(2))
 
     @compiled
     def exponentiate(values: Array) -> None:

@@ -53,7 +53,7 @@ def container_room(root: Path) -> Iterator[int]:
             for folder in (root / top / each for each in (inner, *inner.parents)):
                 with suppress(OSError, ValueError, KeyError):  # it is hidden, or has no limit
                     if (limit := int((folder / limit_file).read_text())) > 2**60:
-                        continue  # the first version's way to say so
+                        continue  # how cgroups v1 writes "no limit"
                     usage = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
                     yield max(limit - int(usage[in_use]), 0)
 
