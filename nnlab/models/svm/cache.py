@@ -11,14 +11,9 @@ from nnlab.compute.rows import Inputs, flat, rows_in_cache, subset
 from nnlab.compute.threads import parallel, pieces, using_threads
 from nnlab.core.arrays import Array
 from nnlab.models.base import class_count, target_matrix
+from nnlab.models.svm.computed import CHEAP_COLUMNS, ComputedMatrix, StoredOnDemand
 from nnlab.models.svm.kernels import InnerProductKernel, Kernel
-from nnlab.models.svm.matrices import (
-    CHEAP_COLUMNS,
-    ComputedMatrix,
-    KernelMatrix,
-    StoredMatrix,
-    StoredOnDemand,
-)
+from nnlab.models.svm.matrices import KernelMatrix, StoredMatrix
 from nnlab.models.svm.points import Origin, Points
 
 

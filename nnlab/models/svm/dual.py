@@ -1,11 +1,9 @@
 """The state of one dual problem; `smo` describes the problem itself."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from nnlab.compute.jit import compiled
 from nnlab.core.arrays import Array
 from nnlab.models.svm.smo import survey
 
@@ -30,8 +28,12 @@ class Dual:
         return len(self.beta)
 
     def survey(self) -> None:
-        """Measure how far β is from optimal. To be called after any change to β or the bounds."""
-        self.gain, self.loss, self.norm = survey(
+        """Measure how far β is from optimal. To be called after any change to β or the bounds.
+
+        `gain` is the greatest gain and `loss` the least loss. `norm` is √Σ β[k]² K[k, k], and
+        `at_bounds` says whether C limits any coefficient.
+        """
+        self.gain, self.loss, self.norm, self.bias, self.at_bounds = survey(
             self.beta,
             self.residual,
             self.low,
@@ -53,18 +55,6 @@ class Dual:
         """Which coefficients lie neither at a bound nor at zero."""
         return np.asarray((self.up == self.down) & (self.beta != 0))
 
-    def at_bounds(self) -> bool:
-        """Whether C limits any coefficient."""
-        return bool(((self.beta != 0) & ~self.free()).any())
-
-    def bias(self) -> float:
-        total, count = free_gains(self.beta, self.residual, self.up, self.down)
-        if count:
-            return total / count
-        # With one class alone, one side is unbounded, and that class always wins.
-        limits = [limit for limit in (self.gain, self.loss) if math.isfinite(limit)]
-        return sum(limits) / len(limits) if limits else 0.0
-
     def raise_cost(self, factor: float) -> None:
         """Multiply C. β is multiplied too if that lowers the objective, as a warm start."""
         self.low *= factor
@@ -75,13 +65,3 @@ class Dual:
             self.beta *= factor
             self.residual[:] = self.target - factor * (self.target - self.residual)
         self.survey()
-
-
-@compiled
-def free_gains(beta: Array, residual: Array, up: Array, down: Array) -> tuple[float, int]:
-    """Their sum and number. In NumPy this would take as long as solving a small dual."""
-    total, count = 0.0, 0
-    for k in range(len(beta)):
-        if up[k] == down[k] and beta[k] != 0:
-            total, count = total + residual[k] + up[k], count + 1
-    return total, count

@@ -29,7 +29,7 @@ def newton(matrix: KernelMatrix, dual: Dual, free: Array) -> None:
     low, high = np.where(beta > 0, 0, dual.low[free]), np.where(beta < 0, 0, dual.high[free])
     _descend(kernel, inverse, beta, dual.residual[free] + dual.up[free], low, high)
     dual.beta[free] = beta
-    matrix.subtract(free, beta - before, dual.residual)
+    matrix.subtract(free, beta - before, dual.residual, known=free[:0])
     dual.survey()
 
 

@@ -69,6 +69,7 @@ class CostPath:
         self.cache, self.kernel, self.costs, self.split = cache, kernel, costs, split
         self.classes, self.points, self.origin = cache.classes, cache.points, cache.origin
         self.epsilon, self.tolerance = 0.0 if self.classes else float(epsilon), float(tolerance)
+        self.rising = sorted(range(len(costs)), key=costs.__getitem__)  # the steps, by their C
         self.diagonal = diagonal(kernel, self.points)
         self.rounding = self._rounding()
         self.easy_cost = EASY_COST / (np.abs(self.diagonal).mean() or 1)
@@ -133,7 +134,7 @@ class CostPath:
                     (self.diagonal, within, across),
                     self.weights,
                     costs,
-                    np.argsort(costs),
+                    np.array(self.rising),
                     (self.tolerance, self.rounding),
                     (self.coefficients, self.beaten, self.bias, solved),
                     int(np.searchsorted(self.pairs[0], a)),
@@ -165,16 +166,25 @@ class CostPath:
         beta, residual = np.zeros(len(rows)), target.copy()
         dual = Dual(beta, residual, target, low, high, self.diagonal[rows], self.epsilon)
         matrix = matrix.part(rows)
-        for step in sorted(range(len(self.costs)), key=self.costs.__getitem__):
+        for rank, step in enumerate(self.rising):
             solver = Solver(self.tolerance, self.rounding, 3_000_000 + 2000 * len(rows))
             if not solver.solve_at_higher_cost(matrix, dual, self.costs[step] / C):
                 self.converged[step] = False
+            elif not dual.at_bounds:  # a higher C would change nothing
+                self._record(subproblem, dual, self.rising[rank:])
+                return
             C = self.costs[step]
-            self.bias[step, subproblem.number] = bias = dual.bias()
+            self._record(subproblem, dual, [step])
+
+    def _record(self, subproblem: Subproblem, dual: Dual, steps: Sequence[int]) -> None:
+        rows, bias = subproblem.rows, dual.bias
+        f = dual.target - dual.residual + bias
+        losers = rows[(f > 0) != (dual.target > 0)]
+        for step in steps:
+            self.bias[step, subproblem.number] = bias
             self.coefficients[rows, step, subproblem.column] = dual.beta
-            f = target - dual.residual + bias
             if self.classes:
-                self.beaten[step, rows[(f > 0) != (target > 0)]] = True
+                self.beaten[step, losers] = True
             else:
                 self.fitted[step, rows, subproblem.column] = f
 

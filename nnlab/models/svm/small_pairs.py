@@ -7,7 +7,6 @@ import numpy as np
 
 from nnlab.compute.jit import compiled
 from nnlab.core.arrays import Array
-from nnlab.models.svm.dual import free_gains
 from nnlab.models.svm.matrices import KernelMatrix
 from nnlab.models.svm.smo import smo, survey
 
@@ -75,12 +74,11 @@ def solve_small_pairs(
                 low[i], high[i] = (0.0, bound) if i < first else (-bound, 0.0)
             pair = K, index, fetched, slots
             smo(pair, beta, residual, low, high, diagonal, 0.0, bias, tolerance, 100 * size)
-            gain, loss, norm = survey(beta, residual, low, high, diagonal, 0.0, up, down)
+            gain, loss, norm, bias, _ = survey(beta, residual, low, high, diagonal, 0.0, up, down)
             if not (-np.inf < gain - loss <= tolerance and norm * rounding <= tolerance):
                 solved[number] = False
                 break
-            total, free = free_gains(beta, residual, up, down)
-            biases[step, number] = bias = total / free if free else (gain + loss) / 2
+            biases[step, number] = bias
             for i in range(size):
                 coefficients[rows[i], step, b - 1 if i < first else a] = beta[i]
                 f = (1 if i < first else -1) - residual[i] + bias

@@ -94,14 +94,23 @@ def survey(
     epsilon: float,
     up: Array,
     down: Array,
-) -> tuple[float, float, float]:
-    """Fill `up` and `down`. Return the greatest gain, the least loss, and √Σ β[k]² K[k, k]."""
-    gain, loss, squares = -np.inf, np.inf, 0.0
+) -> tuple[float, float, float, float, bool]:
+    """Fill `up` and `down`, and return what `Dual.survey` keeps."""
+    gain, loss, squares, free_gains, free, used = -np.inf, np.inf, 0.0, 0.0, 0, 0
     for k in range(len(beta)):
         up[k], down[k] = _offsets(beta[k], low[k], high[k], epsilon)
         gain, loss = max(gain, residual[k] + up[k]), min(loss, residual[k] + down[k])
         squares += beta[k] * beta[k] * abs(diagonal[k])
-    return gain, loss, np.sqrt(squares)
+        is_free = (up[k] == down[k]) & (beta[k] != 0)
+        free_gains += residual[k] + up[k] if is_free else 0.0
+        free, used = free + is_free, used + (beta[k] != 0)
+    if free:
+        bias = free_gains / free
+    elif np.isfinite(gain) and np.isfinite(loss):
+        bias = (gain + loss) / 2
+    else:  # with one class alone, one side is unbounded, and that class always wins
+        bias = gain if np.isfinite(gain) else loss if np.isfinite(loss) else 0.0
+    return gain, loss, np.sqrt(squares), bias, used > free
 
 
 @compiled

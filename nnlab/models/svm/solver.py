@@ -11,8 +11,8 @@ from nnlab.models.svm.matrices import KernelMatrix
 from nnlab.models.svm.newton import newton
 from nnlab.models.svm.smo import smo
 
-WORKING_SET = 768
 MOST_FOR_NEWTON = 700  # free coefficients; more would delay Ctrl-C
+NEAR_MARGIN = 0.15  # shrinking keeps rows this close to violating, until the end is near
 GROWTH = 8  # the most that C grows from one solution to the next
 ROUGH_TOLERANCE = 0.05  # for the solutions on the way to the C that is wanted
 
@@ -31,7 +31,7 @@ class Solver:
         """Multiply C and solve. A large factor is far quicker in stages, each solved roughly."""
         while factor > 1:
             self.solve(matrix, dual, ROUGH_TOLERANCE)
-            held_back = factor > 2 * GROWTH and dual.at_bounds()
+            held_back = factor > 2 * GROWTH and dual.at_bounds
             dual.raise_cost(GROWTH if held_back else factor)
             factor = factor / GROWTH if held_back else 1
         return self.solve(matrix, dual)
@@ -45,15 +45,18 @@ class Solver:
             stop_if_abandoned()
             size = len(dual)
             if rounds and size > 200 and len(active := _still_active(dual)) < 0.75 * size:
-                self._solve_part(matrix, dual, active, max(tolerance, dual.violation / 10))
+                # Far from the optimum, other rows will soon matter, so a close solution is wasted.
+                aim = dual.violation / (10 if dual.violation > 1 else 1000)
+                self._solve_part(matrix, matrix.part(active), dual, active, max(tolerance, aim))
             elif size <= matrix.direct_size:
                 matrix = matrix.whole()
                 self._step(matrix, dual, tolerance, slow=self.steps_left <= slow_at)
             elif matrix.can_be_stored() and np.count_nonzero(dual.free()) > size / 4:
                 matrix = matrix.whole()  # free rows are needed again and again
             else:
-                rows, recent = _working_set(dual, recent)
-                self._solve_part(matrix, dual, rows, max(tolerance, dual.violation / 10))
+                rows, recent = _working_set(dual, recent, matrix.working_set)
+                aim = max(tolerance, dual.violation / 10)
+                self._solve_part(matrix, matrix.part(rows).whole(), dual, rows, aim)
             rounds += 1
             if dual.norm * self.rounding > self.tolerance:
                 raise PrecisionError
@@ -69,14 +72,16 @@ class Solver:
         self.steps_left -= 100 + smo(kernel, *arrays, dual.epsilon, bias, tolerance, most)
         dual.survey()
 
-    def _solve_part(self, matrix: KernelMatrix, dual: Dual, rows: Array, tolerance: float) -> None:
+    def _solve_part(
+        self, matrix: KernelMatrix, block: KernelMatrix, dual: Dual, rows: Array, tolerance: float
+    ) -> None:
         part = dual.part(rows)
         self.steps_left -= 1
-        self.solve(matrix.part(rows), part, tolerance)
+        self.solve(block, part, tolerance)
         change = part.beta - dual.beta[rows]
         moved = np.flatnonzero(change)
-        dual.beta[rows] = part.beta
-        matrix.subtract(rows[moved], change[moved], dual.residual)
+        matrix.subtract(rows[moved], change[moved], dual.residual, known=rows)
+        dual.beta[rows], dual.residual[rows] = part.beta, part.residual
         dual.survey()
 
 
@@ -87,13 +92,14 @@ def _usual_steps(dual: Dual) -> int:
 def _still_active(dual: Dual) -> Array:
     """Shrinking: the rows that violate optimality or nearly do. The rest will likely stay put."""
     gain, loss = dual.residual + dual.up, dual.residual + dual.down
-    bias, near = np.clip(dual.bias(), dual.loss, dual.gain), dual.violation / 20
+    bias = np.clip(dual.bias, dual.loss, dual.gain)
+    near = np.clip(NEAR_MARGIN, dual.violation / 20, dual.violation / 2)
     return np.flatnonzero((gain >= bias - near) | (loss <= bias + near))
 
 
-def _working_set(dual: Dual, recent: Array) -> tuple[Array, Array]:
+def _working_set(dual: Dual, recent: Array, size: int) -> tuple[Array, Array]:
     """The worst violators each way. The last round's stay in, which prevents zigzagging."""
-    count = WORKING_SET // 4
+    count = size // 4
     gain, loss = dual.residual + dual.up, dual.residual + dual.down
     worst = [gain.argmax(), loss.argmin()]
     gain[recent], loss[recent] = -np.inf, np.inf

@@ -14,10 +14,12 @@ from sklearn.svm import SVC, SVR
 from nnlab.core.dataset import Split
 from nnlab.models.svm import fitting, solver
 from nnlab.models.svm.cache import KernelCache
+from nnlab.models.svm.computed import ComputedMatrix
 from nnlab.models.svm.fitting import fit_svm, svm_path
 from nnlab.models.svm.kernels import ExponentialKernel, LinearKernel, PolynomialKernel, RbfKernel
-from nnlab.models.svm.matrices import ComputedMatrix
+from nnlab.models.svm.matrices import StoredMatrix
 from nnlab.models.svm.path import CostPath
+from nnlab.models.svm.row_cache import RowCache
 
 
 def gaussian_by_hand(x, z):
@@ -220,7 +222,7 @@ def test_any_kernel_sees_the_columns_that_were_constant_in_training():
 @pytest.mark.parametrize("classes", [2, 3])
 def test_working_sets_give_the_whole_matrixs_answer(columns, kernel, classes, monkeypatch):
     monkeypatch.setattr(ComputedMatrix, "direct_size", 128)
-    monkeypatch.setattr(solver, "WORKING_SET", 64)
+    monkeypatch.setattr(StoredMatrix, "working_set", 64)
     x, y = blobs(700, columns, classes, noise=columns**0.5)
     settings = {"kernel": kernel, "C": 0.05 if kernel == LinearKernel() else 2, "tolerance": 1e-5}
     assert_agree(fit(x, y, memory=500_000, **settings), libsvm(x, y, **settings), x)
@@ -271,3 +273,28 @@ def test_many_small_classes_agree_with_libsvm_at_each_cost(memory):
         )
         assert_agree(ours, theirs, x[:450])
         assert_array_equal(ours.held_out.y, theirs.predict(x[450:]))
+
+
+@pytest.mark.parametrize("held", [0, 1, 17, 40])
+def test_the_row_cache_completes_a_block_from_the_rows_that_it_holds(held):
+    x, y = blobs(60, 4, 2)
+    cache, kernel = KernelCache(x, y), RbfKernel(0.1)
+    cache.centre(kernel, np.float64)
+    rows, row_cache = np.arange(10, 50), RowCache(kernel, cache.points, 60)
+    row_cache.fetch(np.random.default_rng(0).permutation(rows)[:held])
+    chosen = x[cache.order][rows]
+    assert_allclose(row_cache.square(rows), kernel(chosen, chosen), atol=1e-12)
+
+
+def test_with_room_for_its_rows_the_solver_computes_each_of_them_once(monkeypatch):
+    fetched, fetch = [], RowCache.fetch
+
+    def watched(cache, rows):
+        fetched.extend(rows[cache.slot_of[rows] < 0])
+        return fetch(cache, rows)
+
+    monkeypatch.setattr(RowCache, "fetch", watched)
+    monkeypatch.setattr(KernelCache, "_worth_storing", lambda cache: 0)
+    x, y = blobs(2500, 60, 2, noise=8)
+    assert fit(x, y, RbfKernel(3e-4), C=2).converged
+    assert len(fetched) == len(set(fetched)) > 0
