@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from nnlab.compute.rows import subset
+from nnlab.compute.threads import pieces
 from nnlab.config.models import Linear, Logistic
+from nnlab.core.answers import Answers, joined
 from nnlab.core.dataset import Split
 from nnlab.core.errors import InputError
 from nnlab.experiment.learners.base import Fit, Problem, Session
 from nnlab.experiment.learners.descent import descend
+from nnlab.models.base import ROWS_AT_ONCE
 from nnlab.models.linear import LinearModel, descend_to_ridge, ridge_path
 from nnlab.models.log_loss import DIRECTIONS
 from nnlab.models.logistic import logistic_path
@@ -44,7 +47,7 @@ class LinearLearner:
             classes=len(problem.classes),
             sample_weight=problem.sample_weight(path[0], train, train),
         )
-        return [_as_fit(model, problem, split) for model in models]
+        return _as_fits(models, problem, split)
 
 
 class LogisticLearner:
@@ -71,9 +74,15 @@ class LogisticLearner:
             sample_weight=problem.sample_weight(path[0], train, train),
             progress=session.advance,
         )
-        return [_as_fit(model, problem, split) for model in models]
+        return _as_fits(models, problem, split)
 
 
-def _as_fit(model: LinearModel, problem: Problem, split: Split) -> Fit:
-    held_out = problem.answers(model, split.held_out)
-    return Fit(lambda: model, held_out, lambda: problem.answers(model, split.train).y)
+def _as_fits(models: Sequence[LinearModel], problem: Problem, split: Split) -> list[Fit]:
+    """The held-out rows are gathered once for all models, as that takes longer than a product."""
+    blocks = (problem.x[split.held_out[part]] for part in pieces(len(split.held_out), ROWS_AT_ONCE))
+    by_block = [[model.predict(x) for model in models] for x in blocks]
+
+    def fit(model: LinearModel, held_out: Sequence[Answers]) -> Fit:
+        return Fit(lambda: model, joined(held_out), lambda: problem.answers(model, split.train).y)
+
+    return list(map(fit, models, zip(*by_block, strict=True)))
