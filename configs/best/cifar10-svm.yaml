@@ -4,4 +4,4 @@ data: cifar10-small
 features: [{gradients: {filters: 1024}}]
 augment: {flip: true, average: true}
 refit: true
-model: {type: svm, bandwidth: 1}
+model: {type: svm, bandwidth: 1, multiclass: one_vs_rest}

@@ -81,6 +81,8 @@ class Svm(KernelModel):
     type: Literal["svm"] = "svm"
     C: Annotated[float, Field(gt=0, le=1e30)] = 10.0
     """The cost of a margin violation, as in LIBSVM."""
+    multiclass: Literal["one_vs_one", "one_vs_rest"] = "one_vs_one"
+    """A machine for each pair of classes, as in LIBSVM, or one for each class against the rest."""
     epsilon: NonNegative = 0.1
     """Regression: errors up to this many standard deviations of the target cost nothing."""
     tolerance: Annotated[float, Field(ge=1e-9, le=1)] = 1e-3

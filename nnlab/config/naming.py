@@ -5,7 +5,7 @@ from nnlab.config.dumping import inline
 from nnlab.config.recipe import Member
 from nnlab.config.schema import Config
 
-TELLING = "kernel column_weights C ridge centers channels hidden embedding epochs"
+TELLING = "kernel column_weights multiclass C ridge centers channels hidden embedding epochs"
 
 
 def described(recipe: Config | Member) -> str:
@@ -17,6 +17,8 @@ def described(recipe: Config | Member) -> str:
             settings.append(value)
         elif key == "column_weights" and value:
             settings.append(f"{value} weights")
+        elif key == "multiclass":
+            settings += ["one against the rest"] * (value == "one_vs_rest")
         elif isinstance(value, float):
             settings.append(f"{key} {value:g}")
         elif isinstance(value, str | int | tuple) and value not in ("none", "all", ()):

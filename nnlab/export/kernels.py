@@ -86,7 +86,7 @@ def svm(model: SupportVectorMachine, x: Tensor) -> Tensor:
     if isinstance(model.kernel, LinearKernel):
         vectors, groups, beta = model.collapsed()
     K = _kernel_matrix(model, x, vectors)
-    if model.classes > 2:  # each class's vectors add to its own pairs, and a pair has two classes
+    if model.voters > 2:  # each class's vectors add to its own pairs, and a pair has two classes
         edges = pairwise(np.searchsorted(groups, range(model.classes + 1)))
         sums = concatenate([K.columns(start, stop) @ beta[start:stop] for start, stop in edges])
         places = np.argsort(pair_numbers(model.classes), axis=None).reshape(-1, 2)

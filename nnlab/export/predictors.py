@@ -49,7 +49,7 @@ def _outputs(predictor: Predictor, x: Tensor) -> Tensor:
 
 
 def _answers(model: Model, outputs: Tensor) -> tuple[Tensor, Tensor]:
-    if isinstance(model, SupportVectorMachine):
+    if isinstance(model, SupportVectorMachine) and not model.one_vs_rest:
         return vote(model, outputs)
     if isinstance(model, KernelRidgeModel):
         sharp = (outputs.astype(np.float64) * (1 / model.softness)).clip(*SOFTPLUS_RANGE)

@@ -38,6 +38,8 @@ RECIPES = [
     {"model": MLP | {"batch_norm": True, "learn_scale": False}},
     {"model": MLP | {"embedding": {"frequency": 1}}},
     {"model": {"type": "kernel_ridge", "column_weights": "full", "centers": 30}},
+    {"model": {"type": "svm", "multiclass": "one_vs_rest"}},
+    {"model": {"type": "svm", "multiclass": "one_vs_rest", "kernel": "linear"}},
     {"model": {"type": "svm", "column_weights": "diagonal"}, "scale": "minmax"},
     {"model": "linear", "scale": "robust", "encoding": COMPACT},
     {"model": "kernel_ridge", "features": ["piecewise_linear"]},

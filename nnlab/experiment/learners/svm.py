@@ -29,6 +29,7 @@ class SvmLearner(KernelLearner):
     @staticmethod
     def memory_needed(settings: Svm, rows: int, shape: tuple[int, ...], outputs: int) -> int:
         points, duals = 4 * rows * math.prod(shape), 16 * rows * (8 + outputs)
+        duals += 32 * rows * outputs * (settings.multiclass == "one_vs_rest")  # the rows' outputs
         weights = memory_for_weights(settings, rows, math.prod(shape))
         return 5 * points // 2 + duals + 32 * outputs**2 + weights
 
@@ -46,6 +47,7 @@ class SvmLearner(KernelLearner):
                 [each.C for each in path],
                 split,
                 sample_weight=self.problem.sample_weight(settings, split.train, slice(None)),
+                one_vs_rest=settings.multiclass == "one_vs_rest",
                 epsilon=settings.epsilon,
                 tolerance=settings.tolerance,
                 progress=partial(session.progress, session.stage),

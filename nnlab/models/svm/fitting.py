@@ -25,6 +25,7 @@ def fit_svm(
     C: float = 10.0,
     *,
     sample_weight: Array | None = None,
+    one_vs_rest: bool = False,
     epsilon: float = 0.1,
     tolerance: float = 1e-3,
     memory: int | None = None,
@@ -33,13 +34,19 @@ def fit_svm(
     """The default kernel is the RBF, with gamma = 1 / (columns × variance of x).
 
     A row's `sample_weight` multiplies its C. In regression, targets are standardised, and errors
-    of up to `epsilon` then cost nothing.
+    of up to `epsilon` then cost nothing. Several classes vote in pairs, unless `one_vs_rest`.
     """
     with using_threads(threads):
         cache = KernelCache(x, y, memory=memory)
         kernel = kernel or RbfKernel(cache.scale_gamma())
         [solution] = svm_path(
-            cache, kernel, [C], sample_weight=sample_weight, epsilon=epsilon, tolerance=tolerance
+            cache,
+            kernel,
+            [C],
+            sample_weight=sample_weight,
+            one_vs_rest=one_vs_rest,
+            epsilon=epsilon,
+            tolerance=tolerance,
         )
         if not solution.converged:
             warnings.warn("the SVM solver did not converge", RuntimeWarning, stacklevel=2)
@@ -54,6 +61,7 @@ def svm_path(
     split: Split | None = None,
     *,
     sample_weight: Array | None = None,
+    one_vs_rest: bool = False,
     epsilon: float = 0.1,
     tolerance: float = 1e-3,
     progress: Callable[[int, int], None] = lambda done, total: None,
@@ -67,7 +75,7 @@ def svm_path(
 
     def solve(dtype: type[np.floating]) -> list[Solution]:
         cache.centre(kernel, dtype)
-        path = CostPath(cache, kernel, costs, split, sample_weight, epsilon, tolerance)
+        path = CostPath(cache, kernel, costs, split, sample_weight, one_vs_rest, epsilon, tolerance)
         return path.solve(progress)
 
     # Rows that are not centred could lose their differences in float32.

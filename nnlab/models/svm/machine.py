@@ -25,7 +25,8 @@ class SupportVectorMachine(KernelMachine, tag="svm"):
 
     A support vector of class c has one coefficient against each other class, as in LIBSVM.
 
-    In regression all vectors form one group, with one coefficient for each output.
+    In regression, and with one class against the rest, all vectors form one group, with one
+    coefficient for each output.
     """
 
     groups: Array  # (vectors,) the class of each, in rising order
@@ -33,6 +34,12 @@ class SupportVectorMachine(KernelMachine, tag="svm"):
     bias: Array  # b: (pairs or outputs,)
     precedence: Array  # the classes, in the order in which they win ties
     target_scale: TargetScale | None
+    one_vs_rest: bool = False  # then there is an output for each class, and the largest wins
+
+    @property
+    def voters(self) -> int:
+        """How many classes meet in pairs: all or none."""
+        return 0 if self.one_vs_rest else self.classes
 
     @using_threads()
     def outputs(self, x: Array) -> Array:
@@ -50,7 +57,7 @@ class SupportVectorMachine(KernelMachine, tag="svm"):
         def keep(rows: slice, values: Array) -> None:
             f[rows] = values[0]
 
-        decision_values(kernel_with, len(x), groups, beta, self.bias[None], self.classes, keep)
+        decision_values(kernel_with, len(x), groups, beta, self.bias[None], self.voters, keep)
         return self.target_scale.undo(f) if self.target_scale else f
 
     @property
@@ -69,9 +76,11 @@ class SupportVectorMachine(KernelMachine, tag="svm"):
         return Points(sums, unused, unused), present.repeat(width), ones
 
     def answers(self, outputs: Array) -> Answers:
-        return vote(outputs, self.precedence) if self.classes else super().answers(outputs)
+        return vote(outputs, self.precedence) if self.voters else super().answers(outputs)
 
     def output_names(self, classes: Sequence[str]) -> list[str]:
+        if self.one_vs_rest:
+            return [f"decision {name} vs rest" for name in classes]
         return [f"decision {a} vs {b}" for a, b in combinations(classes, 2)]
 
 
@@ -81,7 +90,7 @@ def decision_values(
     groups: Array,
     beta: Array,
     bias: Array,
-    classes: int,
+    voters: int,
     use: Callable[[slice, Array], None],
 ) -> None:
     """f = Kβ + b, for several models over the same vectors.
@@ -91,7 +100,7 @@ def decision_values(
     `bias` (models, pairs or outputs). A positive value speaks for a pair's first class.
     """
     _, models, width = beta.shape
-    columns = pair_numbers(classes) if classes else np.arange(width)[None]
+    columns = pair_numbers(voters) if voters else np.arange(width)[None]
     starts = np.searchsorted(groups, np.arange(len(columns) + 1))
     beta = beta.reshape(len(groups), models * width)
 

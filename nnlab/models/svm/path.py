@@ -1,4 +1,4 @@
-"""An SVM's duals, one for each pair of classes or each output, solved from the smallest C up."""
+"""An SVM's duals, one for each pair, class or output, solved from the smallest C up."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -45,7 +45,7 @@ class Solution:
 
 @dataclass(frozen=True)
 class Subproblem:
-    """One dual: a pair of classes, or one output."""
+    """One dual: a pair of classes, a class against the rest, or one output."""
 
     number: int
     rows: Array  # positions in the cache
@@ -63,12 +63,16 @@ class CostPath:
         costs: Sequence[float],
         split: Split,
         sample_weight: Array | None,
+        one_vs_rest: bool,
         epsilon: float,
         tolerance: float,
     ) -> None:
         self.cache, self.kernel, self.costs, self.split = cache, kernel, costs, split
         self.classes, self.points, self.origin = cache.classes, cache.points, cache.origin
         self.epsilon, self.tolerance = 0.0 if self.classes else float(epsilon), float(tolerance)
+        self.one_vs_rest = one_vs_rest and self.classes > 2
+        self.voters = 0 if self.one_vs_rest else self.classes
+        self.groups = cache.groups if self.voters else np.zeros_like(cache.groups)
         self.rising = sorted(range(len(costs)), key=costs.__getitem__)  # the steps, by their C
         self.diagonal = diagonal(kernel, self.points)
         self.rounding = self._rounding()
@@ -80,16 +84,16 @@ class CostPath:
         self.target_scale = None if self.classes else TargetScale.standard(y, own_weights)
         self.precedence = _by_first_appearance(y, self.classes) if self.classes else np.arange(1)
         self.train = np.sort(cache.position[split.train])
-        ends = np.searchsorted(cache.groups[self.train], range(1, self.classes))
-        self.members = np.split(self.train, ends)  # of each class
-        self.pairs = np.triu_indices(self.classes, 1)
+        ends = np.searchsorted(self.groups[self.train], range(1, self.voters))
+        self.members = np.split(self.train, ends)  # of each group
+        self.pairs = np.triu_indices(self.voters, 1)
 
-        width = self.classes - 1 if self.classes else y.shape[1]
+        width = self.voters - 1 if self.voters else self.classes or y.shape[1]
         self.coefficients = np.zeros((len(cache.y), len(costs), width), self.points.centred.dtype)
-        self.bias = np.zeros((len(costs), len(self.pairs[0]) if self.classes else width))
-        # For each training row: whether its class lost any pair or, in regression, its values.
+        self.bias = np.zeros((len(costs), len(self.pairs[0]) if self.voters else width))
+        # For each training row: whether its class lost any pair or, without pairs, its outputs.
         self.beaten = np.zeros((len(costs), len(cache.y)), bool)
-        self.fitted = np.zeros((len(costs), len(cache.y), 0 if self.classes else width))
+        self.fitted = np.zeros((len(costs), len(cache.y), 0 if self.voters else width))
         self.converged = np.ones(len(costs), bool)
 
     def solve(self, progress: Callable[[int, int], None]) -> list[Solution]:
@@ -147,6 +151,9 @@ class CostPath:
         if scale := self.target_scale:
             target = (self.cache.y[self.train, number] - scale.offset[number]) / scale.unit[number]
             return Subproblem(number, self.train, target, number)
+        if self.one_vs_rest:
+            target = np.where(self.cache.groups[self.train] == number, 1.0, -1.0)
+            return Subproblem(number, self.train, target, number)
         a, b = self.pairs[0][number], self.pairs[1][number]
         sizes = len(self.members[a]), len(self.members[b])
         target, column = np.array([1.0, -1.0]).repeat(sizes), np.array([b - 1, a]).repeat(sizes)
@@ -183,7 +190,7 @@ class CostPath:
         for step in steps:
             self.bias[step, subproblem.number] = bias
             self.coefficients[rows, step, subproblem.column] = dual.beta
-            if self.classes:
+            if self.voters:
                 self.beaten[step, losers] = True
             else:
                 self.fitted[step, rows, subproblem.column] = f
@@ -217,14 +224,16 @@ class CostPath:
             for step, f in enumerate(values):
                 if self.target_scale:
                     y[step, rows] = self.target_scale.undo(f)
+                elif self.one_vs_rest:
+                    y[step, rows], scores[step, rows] = f.argmax(axis=1), f
                 else:
                     y[step, rows], scores[step, rows] = vote(f, self.precedence)
 
         if len(held_out):
             support = self._support(slice(None))
-            groups, beta = self.cache.groups[support], self.coefficients[support]
+            groups, beta = self.groups[support], self.coefficients[support]
             decision_values(
-                kernel_with, len(held_out), groups, beta, self.bias, self.classes, answer
+                kernel_with, len(held_out), groups, beta, self.bias, self.voters, answer
             )
         return list(map(Answers, y, scores))
 
@@ -235,18 +244,20 @@ class CostPath:
             self.kernel,
             self.origin,
             self.points[support],
-            self.cache.groups[support],
+            self.groups[support],
             self.coefficients[support, step],
             self.bias[step],
             self.precedence,
             self.target_scale,
+            self.one_vs_rest,
         )
 
     def _training_predictions(self, step: int) -> Array:
         """A row that wins all its own class's pairs, as the solver knows, needs no more work."""
         rows, cache = self.split.train, self.cache
-        if self.target_scale:
-            return self.target_scale.undo(self.fitted[step, cache.position[rows]])
+        if not self.voters:
+            f = self.fitted[step, cache.position[rows]]
+            return self.target_scale.undo(f) if self.target_scale else np.asarray(f.argmax(axis=1))
         predicted, beaten = cache.y[rows], self.beaten[step, cache.position[rows]]
         if self.classes == 2:
             return np.where(beaten, 1 - predicted, predicted)

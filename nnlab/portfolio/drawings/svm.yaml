@@ -5,3 +5,4 @@ sweep:
   space:
     model.C: [3, 10]
     model.bandwidth: [1, 2]
+    model.multiclass: [one_vs_one, one_vs_rest]

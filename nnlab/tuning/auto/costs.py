@@ -58,7 +58,8 @@ def _kernel(model: KernelModel, rows: int, shape: tuple[int, ...], outputs: int,
     elif isinstance(model, KernelRidge):
         fitting = rows**2 * pair / 2 + rows**3 * (0.5 + 0.15 * path)
     else:
-        fitting = rows**2 * (pair / 2 + 600 * path)
+        duals = outputs / 2 if getattr(model, "multiclass", "") == "one_vs_rest" else 1
+        fitting = rows**2 * (pair / 2 + 600 * path * duals)
     if model.column_weights:
         some = min(rows, model.weight_rows)
         directions = (model.column_weights == "full") * columns**2 * (10 * some + 30 * columns)

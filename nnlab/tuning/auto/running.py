@@ -108,7 +108,7 @@ class AutoRun:
             settings, self.training, shared.seed, seconds, self.final_rows, self.progress
         )
         if rows < (total := len(self.training.splits[0].train)):
-            whole = row_seconds * (len(self.training.rows) + self.final_rows) / 0.9
+            whole = row_seconds * (len(self.training.rows) + self.final_rows) / FOR_EMBEDDING
             self.notes.append(
                 f"There was time to embed {rows:,} of the {total:,} training images"
                 f"{'' if rows >= LEAST_ROWS else ', so no pretrained model was used'}. "

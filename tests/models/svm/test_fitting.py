@@ -298,3 +298,37 @@ def test_with_room_for_its_rows_the_solver_computes_each_of_them_once(monkeypatc
     x, y = blobs(2500, 60, 2, noise=8)
     assert fit(x, y, RbfKernel(3e-4), C=2).converged
     assert len(fetched) == len(set(fetched)) > 0
+
+
+@pytest.mark.parametrize("kernel", [RbfKernel(0.1), RbfKernel(1)])
+@pytest.mark.parametrize("memory", [2**32, 10**5])
+def test_one_against_the_rest_agrees_with_libsvm_for_each_class(kernel, memory):
+    x, y = blobs(300, 4, 6, noise=1.5)
+    weights, costs = np.random.default_rng(0).uniform(0.5, 2, 300), [3, 0.2]
+    options = {"sample_weight": weights, "one_vs_rest": True, "tolerance": 1e-6}
+    path = svm_path(
+        KernelCache(x, y, memory=memory), kernel, costs, last_held_out(y, 50), **options
+    )
+    for C, ours in zip(costs, path, strict=True):
+        each = [
+            libsvm(x[:250], y[:250] == c, kernel, C, tolerance=1e-6, sample_weight=weights[:250])
+            for c in range(6)
+        ]
+        theirs = np.column_stack([machine.decision_function(x) for machine in each])
+        assert_allclose(ours.machine().outputs(x), theirs, atol=2e-3)
+        assert_allclose(ours.held_out.class_scores, theirs[250:], atol=2e-3)
+        for decided in ours.machine().predict(x).y, np.append(ours.trained(), ours.held_out.y):
+            assert_allclose(theirs[range(300), decided], theirs.max(axis=1), atol=4e-3)
+
+
+def test_two_classes_need_one_machine_either_way():
+    x, y = blobs(100, 3, 2)
+    assert_array_equal(fit_svm(x, y, one_vs_rest=True).outputs(x), fit_svm(x, y).outputs(x))
+
+
+def test_a_linear_machine_against_the_rest_agrees_with_libsvm():
+    x, y = blobs(200, 10, 4, noise=1.5)
+    ours = fit_svm(x, y, LinearKernel(), 0.1, one_vs_rest=True, tolerance=1e-5).outputs(x)
+    for c in range(4):
+        theirs = libsvm(x, y == c, LinearKernel(), 0.1, tolerance=1e-5)
+        assert_allclose(ours[:, c], theirs.decision_function(x), atol=2e-3)
