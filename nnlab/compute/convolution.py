@@ -10,14 +10,15 @@ import numpy as np
 from nnlab.compute import planes, winograd
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffer, scratch
-from nnlab.compute.planes import GROUP, room_for_tiles, room_for_weights
+from nnlab.compute.planes import room_for_tiles, room_for_weights
 from nnlab.compute.pooling import pooled_shape
+from nnlab.compute.products import transpose
 from nnlab.compute.simd import LANES
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
-PIECE = 128  # tiles for one thread at a time
-MOST_PIECES = 32  # each has its own share of dW
+PIECE = 256  # tiles for one thread at a time
+MOST_PIECES = 8  # each has its own share of dW
 
 
 class ByWinograd:
@@ -41,6 +42,7 @@ class ByWinograd:
             self._transform_weights(W.astype(dtype, copy=False), both_ways=training and with_dx)
         self.x, self.predicting, self.with_dx = x, not training, with_dx
         self.pixels = winograd.tile_pixels(height, width)
+        self.group = planes.group_size(inputs, outputs)
         most = min(PIECE // len(self.pixels), max((n + 1) // 2, 8))
         self.parts = pieces(n, max(most, -(-n // MOST_PIECES)))
         y = self.buffers["y"](pooled_shape((n, height, width, outputs), 1 + self.pooled), dtype)
@@ -52,9 +54,8 @@ class ByWinograd:
             V = room_for_tiles(scratch["V"], inputs, dtype)
             M = room_for_tiles(scratch["M"], outputs, dtype)
             source, target = _staged(x[part], "x"), _stage(y[part], "y")
-            _convolve(
-                source, self.pixels, self.U, inputs, V, M, self.pooled, target, self.argmax[part]
-            )
+            tiling, argmax = (self.pixels, self.group), self.argmax[part]
+            _convolve(source, *tiling, self.U, inputs, V, M, self.pooled, target, argmax)
             _unstage(target, y[part])
 
         parallel(convolve, self.parts)
@@ -72,7 +73,7 @@ class ByWinograd:
             dM = room_for_tiles(scratch["M"], outputs, x.dtype)
             sources = _staged(x[part], "x"), _staged(dy[part], "y"), self.argmax[part]
             target = _stage(dx[part], "dx")
-            _propagate(*sources, self.pixels, self.U_T, outputs, V, dM, dU, target)
+            _propagate(*sources, self.pixels, self.group, self.U_T, outputs, V, dM, dU, target)
             _unstage(target, dx[part])
             winograd.weight_gradient(dU, shares[k])
 
@@ -82,17 +83,31 @@ class ByWinograd:
 
     def _transform_weights(self, W: Array, both_ways: bool) -> None:
         inputs, outputs = W.shape[2:]
-        W = W.reshape(9, inputs, outputs)
+        W = np.ascontiguousarray(W).reshape(9, inputs, outputs)
         self.U = room_for_weights(self.buffers["U"], inputs, outputs, W.dtype)
         self.U_T = room_for_weights(self.buffers["U_T"], outputs, inputs * both_ways, W.dtype)
-        jobs = [(W.transpose(0, 2, 1), self.U_T)] * both_ways + [(W, self.U)]
-        parallel(lambda job: winograd.transform_weights(np.ascontiguousarray(job[0]), job[1]), jobs)
+
+        def transform(U: Array) -> None:
+            weights = W
+            if U is self.U_T:
+                weights = scratch["W_T"]((9, outputs, inputs), W.dtype)
+                _transpose_each(W, weights)
+            winograd.transform_weights(weights, U)
+
+        parallel(transform, [self.U_T] * both_ways + [self.U])
+
+
+@compiled
+def _transpose_each(W: Array, out: Array) -> None:
+    for k in range(len(W)):
+        transpose(W[k], (0, 0), W.shape[1:], out[k], (0, 0))
 
 
 @compiled
 def _convolve(
     x: Array,
     pixels: Array,
+    group: int,
     U: Array,
     inputs: int,
     V: Array,
@@ -102,8 +117,8 @@ def _convolve(
     argmax: Array,
 ) -> None:
     tiles = len(x) * len(pixels)
-    for start in range(0, tiles, GROUP):
-        stop = min(start + GROUP, tiles)
+    for start in range(0, tiles, group):
+        stop = min(start + group, tiles)
         winograd.transform_inputs(x, pixels, start, stop, V)
         planes.multiply(V, U, stop - start, inputs, M)
         if pooled:
@@ -118,6 +133,7 @@ def _propagate(
     dy: Array,
     argmax: Array,
     pixels: Array,
+    group: int,
     U_T: Array,
     outputs: int,
     V: Array,
@@ -127,8 +143,8 @@ def _propagate(
 ) -> None:
     """It transforms x again, which is quicker than fetching 2¼ times as much from memory."""
     tiles = len(x) * len(pixels)
-    for start in range(0, tiles, GROUP):
-        stop = min(start + GROUP, tiles)
+    for start in range(0, tiles, group):
+        stop = min(start + group, tiles)
         winograd.transform_inputs(x, pixels, start, stop, V)
         if len(argmax):
             winograd.transform_pooled_gradient(dy, argmax, pixels, start, stop, dM)

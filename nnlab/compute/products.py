@@ -9,6 +9,8 @@ from nnlab.compute.jit import compiled
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
+Pair = tuple[int, ...]
+
 WORTH_SHARING = 5_000_000  # multiplications that take longer than waking a thread
 
 
@@ -44,7 +46,8 @@ def symmetric(
         rows, columns = place
         fill(rows, columns, out[rows, columns])
         if rows != columns:
-            _mirror(out, rows.start, rows.stop, columns.start, columns.stop)
+            corner, shape = (rows.start, columns.start), out[rows, columns].shape
+            transpose(out, corner, shape, out, corner[::-1])
 
     parallel(fill_and_mirror, upper_tiles(size, tile))
     return out
@@ -57,10 +60,10 @@ def gram(a: Array) -> Array:
 
 
 @compiled
-def _mirror(matrix: Array, top: int, bottom: int, left: int, right: int) -> None:
-    """matrix[left:right, top:bottom] = matrix[top:bottom, left:right].T, in cached strips."""
-    for first_column in range(left, right, 16):
-        for first_row in range(top, bottom, 64):
-            for j in range(first_column, min(first_column + 16, right)):
-                for i in range(first_row, min(first_row + 64, bottom)):
-                    matrix[np.uint64(j), np.uint64(i)] = matrix[np.uint64(i), np.uint64(j)]
+def transpose(source: Array, corner: Pair, size: Pair, target: Array, place: Pair) -> None:
+    """Copy a block of the source, transposed, to a place in the target."""
+    for first in range(0, size[0], 16):
+        for j in range(size[1]):
+            for i in range(first, min(first + 16, size[0])):
+                value = source[np.uint64(corner[0] + i), np.uint64(corner[1] + j)]
+                target[np.uint64(place[0] + j), np.uint64(place[1] + i)] = value

@@ -5,12 +5,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffer, scratch
-from nnlab.compute.products import WORTH_SHARING, product
+from nnlab.compute.products import WORTH_SHARING, product, transpose
 from nnlab.compute.simd import LANES, load, nonzero_bits, prefetch, stack, store, zeros
 from nnlab.compute.threads import parallel, pieces, thread_count
 from nnlab.core.arrays import Array
-
-Pair = tuple[int, ...]
 
 SIDE = 64  # of the square block of b that stays in the L1 cache, and the bits in a mask
 DENSEST = 0.7  # with a larger share of nonzeros, BLAS is faster
@@ -87,7 +85,7 @@ def _multiply(
         for start in range(0, inner, SIDE):
             depth = min(SIDE, inner - start)
             if b_transposed:
-                _transpose(b, (column, start), (width, depth), b_block, (0, 0))
+                transpose(b, (column, start), (width, depth), b_block, (0, 0))
                 for k in range(depth):
                     square[k] = load(b_block, (k, 0), SIDE)
             else:
@@ -117,7 +115,7 @@ def _multiply(
                 else:
                     store(sums, (i, 0), total)
         if out_transposed:
-            _transpose(sums, (0, 0), (bottom - top, width), out, (column, top))
+            transpose(sums, (0, 0), (bottom - top, width), out, (column, top))
 
 
 @compiled
@@ -134,13 +132,3 @@ def _masks(a: Array, transposed: bool, top: int, bottom: int) -> Array:
             for i in range(len(own)):
                 own[i] |= np.int64(line[i] != 0) << k
     return masks
-
-
-@compiled
-def _transpose(source: Array, corner: Pair, size: Pair, target: Array, place: Pair) -> None:
-    """Copy a block of the source, transposed, to a place in the target."""
-    for first in range(0, size[0], 16):
-        for j in range(size[1]):
-            for i in range(first, min(first + 16, size[0])):
-                value = source[np.uint64(corner[0] + i), np.uint64(corner[1] + j)]
-                target[np.uint64(place[0] + j), np.uint64(place[1] + i)] = value

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache, lru_cache
 from queue import SimpleQueue
+from types import ModuleType
 from typing import Any, TypeVar
 
 from nnlab.compute import blas
@@ -29,10 +30,12 @@ class _Job:
         self.taken, self.finished = itertools.count(), itertools.count(1)
         self.error: BaseException | None = None
         self.deadline = Deadline(seconds_left())  # the caller's holds for its helpers too
+        self.spinning = _local.spinning
         self.running = threading.Lock()
         self.running.acquire()
 
-    def work(self) -> None:
+    def work(self) -> bool:
+        """Returns whether this thread was the one to end the job."""
         _local.job = self
         try:
             while (index := next(self.taken)) < len(self.items):
@@ -43,6 +46,8 @@ class _Job:
                     self.error = self.error or error
                 if next(self.finished) == len(self.items):
                     self.running.release()
+                    return True
+            return False
         finally:
             _local.job = None
 
@@ -50,6 +55,7 @@ class _Job:
 class _Local(threading.local):
     threads = 0  # 0 outside `using_threads`
     job: _Job | None = None
+    spinning: ModuleType | None = None  # within `staying_awake`
 
 
 _local = _Local()
@@ -65,13 +71,16 @@ def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[V
     if threads <= 1 or _local.job:
         return [_in_time(function, item) for item in items]
     while len(_helpers) < threads - 1:
-        _helpers.append(helper := threading.Thread(None, _help, "nnlab", [_jobs], daemon=True))
+        arguments = _jobs, len(_helpers) + 1
+        _helpers.append(helper := threading.Thread(None, _help, "nnlab", arguments, daemon=True))
         helper.start()
     job = _Job(function, items)
+    ended_before = job.spinning and job.spinning.begin_job()
     try:
         for _ in range(threads - 1):
             _jobs.put(job)
-        job.work()
+        if not job.work() and job.spinning:
+            job.spinning.await_end(ended_before)
         while not job.running.acquire(timeout=0.1):
             pass  # on Windows, Ctrl-C cannot end a wait
     except KeyboardInterrupt:
@@ -142,13 +151,30 @@ def using_threads(count: int | None = None) -> Iterator[None]:
             _local.threads = before
 
 
-def _help(jobs: SimpleQueue[_Job]) -> None:
+@contextmanager
+def staying_awake() -> Iterator[None]:
+    """For many short jobs in a row: after each, the threads spin for half a millisecond."""
+    from nnlab.compute import spinning  # with Numba, which a linear model does without
+
+    before = _local.spinning
+    _local.spinning = spinning if thread_count() <= core_count() else None
+    try:
+        yield
+    finally:
+        _local.spinning = before
+
+
+def _help(jobs: SimpleQueue[_Job], place: int) -> None:
     blas.limit_this_thread()
     while True:
         job = jobs.get()
+        spinning = job.spinning
+        begun = spinning and spinning.jobs_begun()
         with time_limit(job.deadline.seconds_left):
-            job.work()
+            ended = job.work()
         del job  # or its arrays would live until the next one comes
+        if spinning:
+            spinning.await_job(begun, place, ended_one=ended)
 
 
 def _after_fork() -> None:

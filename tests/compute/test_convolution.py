@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlab.compute.convolution import ByWinograd
+from nnlab.compute.first_convolution import MOST_CHANNELS, Directly
 from nnlab.compute.pooling import max_pool, max_unpool, pooled_shape
 from nnlab.compute.threads import using_threads
 from nnlab.compute.unfold import unfold
@@ -33,7 +34,7 @@ def drawn(shape, outputs, window):
     return [random.normal(size=each) for each in shapes]
 
 
-def by_winograd(method, x, W, dy, **options):
+def there_and_back(method, x, W, dy, **options):
     y, dW = method.convolve(x, W, training=True, **options).copy(), np.empty_like(W)
     return y, method.gradients(dy, dW).copy(), dW
 
@@ -47,14 +48,27 @@ SIDES, CHANNELS = st.integers(1, 10), st.integers(1, 35)
 @example((70, 33, 30, 1), 2)  # the pieces are at their most
 def test_it_computes_the_convolution_and_its_gradients(window, shape, outputs):
     x, W, dy = drawn(shape, outputs, window)
-    ours = by_winograd(ByWinograd(pooled=window == 2), x, W, dy)
+    ours = there_and_back(ByWinograd(pooled=window == 2), x, W, dy)
     for result, expected in zip(ours, plainly(x, W, dy, window), strict=True):
         assert_allclose(result, expected, atol=1e-8)
 
 
+@given(st.tuples(st.integers(1, 20), SIDES, SIDES, st.integers(1, MOST_CHANNELS)), CHANNELS)
+@example((70, 33, 30, 3), 17)  # several pieces
+def test_a_first_convolution_is_summed_directly_to_the_same_result(shape, outputs):
+    x, W, dy = drawn(shape, outputs, 2)
+    x[:, :5] = 0  # as on a plain ground, where pixels tie
+    method, (y, _, dW) = Directly(), plainly(x, W, dy, 2)
+    with using_threads(3):
+        our_y, _, our_dW = there_and_back(method, x, W, dy)
+    assert_allclose(our_y, y, atol=1e-10)
+    assert_allclose(our_dW, dW, atol=1e-8)
+    assert_array_equal(method.convolve(x, W, training=False), our_y)
+
+
 def test_single_precision_keeps_five_digits():
     x, W, dy = drawn((9, 12, 12, 40), 24, 1)
-    ours = by_winograd(ByWinograd(), *(each.astype("f") for each in (x, W, dy)))
+    ours = there_and_back(ByWinograd(), *(each.astype("f") for each in (x, W, dy)))
     for result, expected in zip(ours, plainly(x, W, dy, 1), strict=True):
         assert_allclose(result, expected, atol=2e-5 * abs(expected).max())
 
@@ -62,13 +76,15 @@ def test_single_precision_keeps_five_digits():
 def test_results_depend_neither_on_threads_nor_on_earlier_calls():
     x, W, dy = (each.astype("f") for each in drawn((45, 15, 13, 19), 21, 2))
     with using_threads(1):
-        expected = by_winograd(ByWinograd(pooled=True), x, W, dy)
+        expected = there_and_back(ByWinograd(pooled=True), x, W, dy)
     with using_threads(3):
         method = ByWinograd(pooled=True)
-        by_winograd(method, *(np.nan * each.astype("f") for each in drawn((50, 16, 16, 32), 32, 2)))
-        for result, other in zip(by_winograd(method, x, W, dy), expected, strict=True):
+        there_and_back(
+            method, *(np.nan * each.astype("f") for each in drawn((50, 16, 16, 32), 32, 2))
+        )
+        for result, other in zip(there_and_back(method, x, W, dy), expected, strict=True):
             assert_array_equal(result, other)
-        _, dx, dW = by_winograd(method, x, W, dy, with_dx=False)
+        _, dx, dW = there_and_back(method, x, W, dy, with_dx=False)
     assert dx.size == 0
     assert_array_equal(dW, expected[2])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from nnlab.compute.channels import Curve, linear_map, times_derivative
 from nnlab.compute.convolution import ByWinograd
 from nnlab.compute.elementwise import standard_normal
+from nnlab.compute.first_convolution import MOST_CHANNELS, Directly
 from nnlab.compute.jit import compiled
 from nnlab.compute.pooling import pooled_shape
 from nnlab.compute.sparse import matmul
@@ -48,7 +50,12 @@ class PooledConvolution(Layer):
 
     def __init__(self, convolution: Convolution) -> None:
         super().__init__()
-        self.convolution, self.method = convolution, ByWinograd(pooled=True)
+        self.convolution = convolution
+
+    @cached_property
+    def method(self) -> ByWinograd | Directly:
+        few = self.first and self.convolution.W.shape[2] <= MOST_CHANNELS
+        return Directly() if few else ByWinograd(pooled=True)
 
     def forward(self, x: Array, random: Random | None) -> Array:
         W = self.convolution.W

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nnlab.compute.rows import Inputs
-from nnlab.compute.threads import parallel, using_threads
+from nnlab.compute.threads import parallel, staying_awake, using_threads
 from nnlab.core.arrays import Array
 from nnlab.models.base import class_count
 from nnlab.models.network.fusion import fused
@@ -147,7 +147,8 @@ def fit_network(
     def model(network: Sequential) -> NetworkModel:
         return NetworkModel(classes, shape, network.layers, loss, objective.target_scale)
 
-    with using_threads(threads), np.errstate(all="ignore"):  # overflow shows in the loss
+    # Overflow shows in the loss.
+    with using_threads(threads), staying_awake(), np.errstate(all="ignore"):
         shape = batch_of(np.arange(1), np.random.default_rng(0)).inputs.shape[1:]
         for number in range(len(now.history) + 1, min(until_epoch or epochs, epochs) + 1):
             if patience and number > now.best_epoch + patience:
