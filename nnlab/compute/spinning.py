@@ -16,31 +16,27 @@ from nnlab.core.arrays import Array
 
 # In turns of about 6 ns
 PATIENCE = 80_000
-HEAD_START = 3_000  # for the thread before to begin its piece, and so let go of the GIL
+HEAD_START = 1_000  # for the thread before to begin its piece, and so let go of the GIL
 
 BEGUN, ENDED = 0, 1
 _counts = np.zeros(2, np.int64)  # of jobs
 
 
-def jobs_begun() -> int:
-    return int(_counts[BEGUN])
+class Signal:
+    """For one job, which begins as this is made."""
 
+    def __init__(self) -> None:
+        if not _counts[BEGUN]:  # compile here, and not later in a helper that nothing waits for
+            _spin(_counts, False, BEGUN, -1, 0)
+        _counts[BEGUN] += 1
+        self.begun, self.ended = _counts.tolist()
 
-def begin_job() -> int:
-    """Returns what `await_end` needs."""
-    if not _counts[BEGUN]:
-        await_end(-1)  # compiles the loop here, and not later in a helper that nothing waits for
-    _counts[BEGUN] += 1
-    return int(_counts[ENDED])
+    def await_end(self) -> None:
+        _spin(_counts, False, ENDED, self.ended, 0)
 
-
-def await_end(ended_before: int) -> None:
-    _spin(_counts, False, ENDED, ended_before, 0)
-
-
-def await_job(begun_before: int, place: int, *, ended_one: bool) -> None:
-    """Helpers go on in the order of their places."""
-    _spin(_counts, ended_one, BEGUN, begun_before, place * HEAD_START)
+    def await_next_job(self, place: int, *, ended_this: bool) -> None:
+        """Helpers go on in the order of their places."""
+        _spin(_counts, ended_this, BEGUN, self.begun, place * HEAD_START)
 
 
 @compiled

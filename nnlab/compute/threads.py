@@ -11,11 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache, lru_cache
 from queue import SimpleQueue
-from types import ModuleType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from nnlab.compute import blas
 from nnlab.core.deadline import Deadline, check_time, seconds_left, time_limit
+
+if TYPE_CHECKING:
+    from nnlab.compute.spinning import Signal
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -30,7 +32,7 @@ class _Job:
         self.taken, self.finished = itertools.count(), itertools.count(1)
         self.error: BaseException | None = None
         self.deadline = Deadline(seconds_left())  # the caller's holds for its helpers too
-        self.spinning = _local.spinning
+        self.signal = _local.new_signal() if _local.new_signal else None
         self.running = threading.Lock()
         self.running.acquire()
 
@@ -55,7 +57,7 @@ class _Job:
 class _Local(threading.local):
     threads = 0  # 0 outside `using_threads`
     job: _Job | None = None
-    spinning: ModuleType | None = None  # within `staying_awake`
+    new_signal: type["Signal"] | None = None  # within `staying_awake`
 
 
 _local = _Local()
@@ -75,12 +77,11 @@ def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[V
         _helpers.append(helper := threading.Thread(None, _help, "nnlab", arguments, daemon=True))
         helper.start()
     job = _Job(function, items)
-    ended_before = job.spinning and job.spinning.begin_job()
     try:
         for _ in range(threads - 1):
             _jobs.put(job)
-        if not job.work() and job.spinning:
-            job.spinning.await_end(ended_before)
+        if not job.work() and job.signal:
+            job.signal.await_end()
         while not job.running.acquire(timeout=0.1):
             pass  # on Windows, Ctrl-C cannot end a wait
     except KeyboardInterrupt:
@@ -154,27 +155,25 @@ def using_threads(count: int | None = None) -> Iterator[None]:
 @contextmanager
 def staying_awake() -> Iterator[None]:
     """For many short jobs in a row: after each, the threads spin for half a millisecond."""
-    from nnlab.compute import spinning  # with Numba, which a linear model does without
+    from nnlab.compute.spinning import Signal  # it needs Numba, which is slow to import
 
-    before = _local.spinning
-    _local.spinning = spinning if thread_count() <= core_count() else None
+    before = _local.new_signal
+    _local.new_signal = Signal if thread_count() <= core_count() else None
     try:
         yield
     finally:
-        _local.spinning = before
+        _local.new_signal = before
 
 
 def _help(jobs: SimpleQueue[_Job], place: int) -> None:
     blas.limit_this_thread()
     while True:
         job = jobs.get()
-        spinning = job.spinning
-        begun = spinning and spinning.jobs_begun()
         with time_limit(job.deadline.seconds_left):
-            ended = job.work()
+            ended, signal = job.work(), job.signal
         del job  # or its arrays would live until the next one comes
-        if spinning:
-            spinning.await_job(begun, place, ended_one=ended)
+        if signal:
+            signal.await_next_job(place, ended_this=ended)
 
 
 def _after_fork() -> None:
