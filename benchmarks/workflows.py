@@ -45,7 +45,7 @@ def our_score(command, data: dict, metric: str, **config) -> float:
 
 
 def arrays(x, y, x_test, y_test) -> dict:
-    return {"x": x, "y": y, "test": {"x": x_test, "y": y_test}}
+    return {"x_train": x, "y_train": y, "x_test": x_test, "y_test": y_test}
 
 
 def svc(peer: str, **settings):

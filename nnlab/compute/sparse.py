@@ -5,12 +5,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffer, scratch
-from nnlab.compute.products import WORTH_SHARING, product, transpose
+from nnlab.compute.products import product, transpose
 from nnlab.compute.simd import LANES, load, nonzero_bits, prefetch, stack, store, zeros
 from nnlab.compute.threads import parallel, pieces, thread_count
 from nnlab.core.arrays import Array
 
 SIDE = 64  # of the square block of b that stays in the L1 cache, and the bits in a mask
+WORTH_SHARING = 1_500_000  # multiplications; few, as the threads stay awake in training
 DENSEST = 0.7  # with a larger share of nonzeros, BLAS is faster
 
 
