@@ -1,7 +1,9 @@
 import math
 import multiprocessing
 import os
+import sys
 import threading
+import time
 from queue import SimpleQueue
 
 import pytest
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from nnlab.compute import blas
-from nnlab.compute.threads import core_count, parallel, pieces, using_threads
+from nnlab.compute.threads import core_count, parallel, pieces, staying_awake, using_threads
 from nnlab.core.deadline import seconds_left, time_limit
 
 
@@ -27,6 +29,23 @@ def test_parallel_uses_threads_keeps_order_and_passes_errors_on():
         assert parallel(lambda k: together.wait(20) * 0 + k, range(4)) == [0, 1, 2, 3]
         with pytest.raises(ZeroDivisionError):
             parallel(lambda k: 1 / k, [3, 2, 1, 0])
+
+
+def test_threads_that_stay_awake_share_every_job_and_then_sleep(monkeypatch):
+    monkeypatch.setattr("nnlab.compute.threads.core_count", lambda: 3)
+    together = threading.Barrier(3)
+    with using_threads(3), staying_awake():
+        for count in range(200):  # too brief for the helpers, which fall behind
+            assert parallel(abs, range(count % 5)) == list(range(count % 5))
+        assert parallel(lambda k: together.wait(20) * 0 + k, range(3)) == [0, 1, 2]
+        with pytest.raises(ZeroDivisionError):
+            parallel(lambda k: 1 / k, [3, 2, 1, 0])
+    helpers = [each.ident for each in threading.enumerate() if each.name == "nnlab"]
+    for _ in range(2000):
+        if {sys._current_frames()[each].f_code.co_name for each in helpers} == {"_help"}:
+            return
+        time.sleep(0.01)
+    pytest.fail("a helper still spins")
 
 
 def test_blas_threads_are_given_back_by_the_last_of_two_callers():

@@ -16,8 +16,12 @@ from PIL import Image
 import nnlab
 from nnlab.cli import terminal
 from nnlab.cli.main import main
+from nnlab.config.loading import load_config
+from nnlab.data.loading import load_dataset
+from nnlab.experiment.workbench import training_set
 from nnlab.features import pretrained
 from nnlab.pretrained import finding
+from nnlab.tuning.auto import embedding
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -91,6 +95,28 @@ def test_each_image_is_embedded_once_for_all_folds_trials_and_runs(embedded, pic
     forget()
     run.predict(pictures.astype(float))
     assert sum(embedded) == 50
+
+
+@pytest.mark.parametrize(
+    ("validation", "seconds", "rows", "computed"),
+    [
+        ({"holdout": 0.2}, 1000, 40, 50),
+        ({"holdout": 0.2}, -1, 6, 16),
+        ({"folds": 5}, 1000, 40, 50),
+        ({"folds": 5}, -1, 0, 16),
+    ],
+)
+def test_auto_counts_only_rows_that_every_split_can_use(
+    validation, seconds, rows, computed, embedded, monkeypatch
+):
+    save_model()
+    monkeypatch.setattr(embedding, "BATCH", 8)
+    settings = load_config(
+        config(data={"path": "pictures.npz", "test": "none"}, validation=validation)
+    )
+    training = training_set(load_dataset(settings.data, seed=0), settings)
+    result = embedding.embed(settings.features[0], training, 0, seconds, 0, lambda *_: None)
+    assert (result.rows, sum(embedded)) == (rows, computed)
 
 
 @pytest.mark.parametrize("damage", ["a vector", "the file"])

@@ -23,6 +23,7 @@ from nnlab.scores.scored import Scored
 from nnlab.tuning import sweeping
 from nnlab.tuning.auto import strategy
 from nnlab.tuning.auto.costs import Costs
+from nnlab.tuning.auto.plan import auto_plan
 from nnlab.tuning.auto.portfolio import FOLDER, portfolio
 from nnlab.tuning.auto.search import TOO_SLOW, AutoSearch
 from nnlab.tuning.auto.selection import Selector
@@ -236,6 +237,15 @@ def test_pictures(auto, digits):
     report = auto(data, settings | {"model.hidden": []}).report
     assert "cnn" in {trial["family"] for trial in report["sweep"]["trials"]}
     assert report["test"]["accuracy"] > 0.75 and "importance" not in report
+
+
+@pytest.mark.parametrize(("rows", "folds", "held_out"), [(90, 5, 90), (300, 1, 60)])
+def test_a_few_pictures_are_all_held_out_in_turn(rows, folds, held_out, digits):
+    x, y = digits
+    plan = auto_plan({"x": x[:rows], "y": y[:rows], "test": "none"}, None, {"time": 1}, (), 0)
+    plan.suit(dataset := load_dataset(plan.shared.data, seed=0))
+    splits = training_set(dataset, plan.shared).splits
+    assert (len(splits), sum(len(split.held_out) for split in splits)) == (folds, held_out)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.pairwise import Expression
-from nnlab.compute.rows import Inputs, flat, rows_in_cache
+from nnlab.compute.rows import Inputs, flat, map_rows, rows_in_cache
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
@@ -30,7 +30,12 @@ class Points(Saved, tag="points"):
         return len(self.centred)
 
     def __getitem__(self, rows: Array | slice) -> "Points":
-        return Points(self.centred[rows], self.square[rows], self.product_term[rows])
+        if isinstance(rows, slice):
+            centred = self.centred[rows]
+        else:  # on all threads: a model's vectors may fill gigabytes
+            at_once = 16 * rows_in_cache(self.centred.shape[1])
+            centred = map_rows(self.centred.__getitem__, rows, at_once)
+        return Points(centred, self.square[rows], self.product_term[rows])
 
 
 @dataclass(frozen=True)

@@ -26,11 +26,15 @@ def embed(
     later_rows: int,
     progress: Progress,
 ) -> Embedded:
-    """`later_rows` must fit in the time too. It gives up at once if too few rows would."""
+    """`later_rows` must fit in the time too. It gives up at once if too few rows would.
+
+    Rows that any split holds out come first, so with folds it is all of them or none.
+    """
     end, layout, split = time.perf_counter() + seconds, training.layout, training.splits[0]
     assert layout.image
     step, order = Pretrained.of(settings, layout), sampling_order(training.rows, split.train, seed)
-    order, rates, done = np.append(split.held_out, order), [0.0], 0
+    held_out = np.unique(np.concatenate([each.held_out for each in training.splits]))
+    order, rates, done = np.append(held_out, order[~np.isin(order, held_out)]), [0.0], 0
     while done < len(order):
         began, batch = time.perf_counter(), order[done : done + 2 * BATCH]
         step(np.nan_to_num(training.rows.x[batch]).reshape(-1, *layout.image))
@@ -38,7 +42,7 @@ def embed(
         done += len(batch)
         progress("Embedding images", done, len(order))
         rate = float(np.median(rates[-9:])) if len(rates) > 4 else 0.0  # one batch loads the model
-        wanted = max(len(split.held_out) + LEAST_ROWS - done, len(batch))
+        wanted = max(min(len(held_out) + LEAST_ROWS, len(order)) - done, len(batch))
         if time.perf_counter() + rate * (later_rows + wanted) > end:
             break
-    return Embedded(max(done - len(split.held_out), 0), rate)
+    return Embedded(len(split.train) if done == len(order) else max(done - len(held_out), 0), rate)

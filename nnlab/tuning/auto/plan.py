@@ -17,6 +17,7 @@ from nnlab.tuning.plan import BasePlan
 
 USUAL_SECONDS = 60
 USUAL_MEMBERS = 10
+FEW_IMAGES = 250  # a holdout from so few would choose and calibrate badly
 FOR_IMPORTANCE = 0.04  # the share of the budget that ranking the columns may take, up to...
 MOST_FOR_IMPORTANCE = 5  # seconds
 
@@ -82,8 +83,8 @@ def _validation(dataset: Dataset) -> dict[str, Any]:
     rows, kind = dataset.train, kind_of(dataset)
     if kind == "large-tables":
         return {"holdout": round(min(0.15, max(20_000 / len(rows), 0.01)), 3)}
-    if kind != "tables":
+    if kind != "tables" and len(rows) > FEW_IMAGES:
         return {"holdout": round(min(max(400 / len(rows), 0.04), 0.2), 2)}
-    folds = 8 if len(rows) <= 1000 and rows.times is None else 5
+    folds = 8 if kind == "tables" and len(rows) <= 1000 and rows.times is None else 5
     folds = min(folds, len(rows) // 2, most_folds(rows))
     return {"folds": folds} if folds >= 2 else {"holdout": 0.2}

@@ -109,11 +109,10 @@ class AutoRun:
         )
         if rows < (total := len(self.training.splits[0].train)):
             whole = row_seconds * (len(self.training.rows) + self.final_rows) / FOR_EMBEDDING
-            self.notes.append(
-                f"There was time to embed {rows:,} of the {total:,} training images"
-                f"{'' if rows >= LEAST_ROWS else ', so no pretrained model was used'}. "
-                f"For all of them, give --time {whole / 60 + 0.5:.0f}m."
-            )
+            outcome = f"There was time to embed {rows:,} of the {total:,} training images."
+            if rows < LEAST_ROWS:
+                outcome = "Too few images could be embedded in time to use a pretrained model."
+            self.notes.append(f"{outcome} For all of them, give --time {whole / 60 + 0.5:.0f}m.")
             log.warning(self.notes[-1])
             if rows < LEAST_ROWS:
                 given = self.plan.given
