@@ -1,4 +1,4 @@
-# For a minute or a few.
+# For about a minute.
 features: [whiten]
 augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, average: true}
 model:

@@ -1,16 +1,17 @@
-# A deeper network and strong augmentation, which pay only in long training.
+# A deeper network and CutMix, which pay from about sixty epochs.
 features: [whiten]
 augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, cutmix: 0.5, average: true}
 model:
   type: cnn
   convolutions: 3
   residual: true
+  activation: gelu
   identity_start: true
   learn_scale: false
   optimizer: {type: muon, learning_rate: 0.07, output_gain: 0.2, bias_gain: 4}
   schedule: linear
   batch_size: 128
-  epochs: 480
+  epochs: 360
 sweep:
   space:
     model.channels: [[32, 64, 128], [48, 96, 192]]
