@@ -37,7 +37,7 @@ def row(name: str) -> list[str]:
     else:
         seeded = bool(config.model.epoch_count())
     # Validation calibrates a blend's members. It would not change one refitted model.
-    quicker = [] if blend else ["validation=none"]
+    quicker = ["validation=none"] if config.refit and not blend else []
     others = [timed_run(file, f"seed={seed}", *quicker)[0] for seed in OTHER_SEEDS if seeded]
     own, seconds = timed_run(file)
     runs, took = [own, *others], f"{seconds:.0f}"

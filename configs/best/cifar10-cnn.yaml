@@ -3,7 +3,7 @@
 data: cifar10-small
 features: [whiten]
 augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, cutmix: 0.5, average: true}
-validation: none
+validation: {holdout: 0.04}    # a refit would take as long again
 model:
   type: cnn
   channels: [48, 96, 192]
@@ -15,4 +15,4 @@ model:
   optimizer: {type: muon, learning_rate: 0.07, output_gain: 0.2, bias_gain: 4}
   schedule: linear
   batch_size: 128
-  epochs: 220
+  epochs: 230
