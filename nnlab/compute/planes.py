@@ -8,6 +8,7 @@ copying them into the order that it reads. Here they are written in that order t
 """
 
 from collections.abc import Callable
+from functools import cache
 
 from numpy.typing import DTypeLike
 
@@ -60,6 +61,7 @@ def correlate(V: Array, dM: Array, tiles: int, add: bool, dU: Array) -> None:
             _correlate_one(V, dM, tiles, add, dU, plane, blocks - 1)
 
 
+@cache
 def _loops(across: int) -> tuple[Callable[..., None], Callable[..., None]]:
     """Both products for so many blocks of one plane. The count is constant, so its loops unroll."""
     count = across * SUMS
