@@ -1,3 +1,4 @@
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -130,3 +131,14 @@ def test_the_real_course_file(real_data, load):
     dataset = load(real_data("mnist.tiny"))
     assert dataset.train.x.shape == dataset.test.x.shape == (1000, 784)
     assert dataset.layout.classes == tuple(range(10))
+
+
+def test_text_that_names_its_encoding_in_a_file_from_windows(write):
+    def text(mark, encoding):
+        word = "Zürich".encode(encoding)
+        return struct.pack(">2i", 9 | mark, len(word)) + word
+
+    header = b"X\n" + struct.pack(">4i", 3, 0x40100, 0x30500, 6) + b"CP1252"
+    words = text(0, "cp1252") + text(1 << 14, "latin-1") + text(1 << 15, "utf-8")
+    [table] = read_file(write(header + struct.pack(">2i", 16, 3) + words, "t.rds")).values()
+    assert table.cells(0) == ["Zürich"] * 3

@@ -13,7 +13,7 @@ from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.data.readers.hints import Hints
 from nnlab.data.readers.packing import check_size, unpacked
-from nnlab.data.readers.r_parser import parse
+from nnlab.data.readers.r_parser import Utf8, parse
 from nnlab.data.table import (
     Objects,
     Table,
@@ -33,8 +33,10 @@ class _Converter:
     size: int = 0  # of the vectors so far, with compact ones expanded
 
     def text(self, raw: bytes | None) -> str | None:
+        if raw is None:
+            return None
         try:
-            return None if raw is None else raw.decode(self.encoding)
+            return raw.decode("utf-8" if isinstance(raw, Utf8) else self.encoding)
         except UnicodeDecodeError:
             raise InputError(
                 "text in an unknown encoding. In R, convert it with "

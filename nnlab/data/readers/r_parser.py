@@ -19,7 +19,11 @@ _NA_INTEGER = -(2**31)
 _HAS_ATTRIBUTES, _HAS_TAG = 1 << 9, 1 << 10
 _PAIRLIST, _LOGICAL, _INTEGER, _STRINGS, _WEAK_REFERENCE, _RAW = 2, 10, 13, 16, 23, 24
 _PACKAGE, _NAMESPACE, _BASE_NAMESPACE, _UNBOUND, _NULL = 248, 249, 250, 252, 254
-_LATIN1 = 1 << 14
+_LATIN1, _UTF8 = 1 << 14, 1 << 15
+
+
+class Utf8(bytes):
+    """Text that is known to be UTF-8, whatever encoding its file declares."""
 
 
 class _BinaryParser(Parser):
@@ -65,7 +69,9 @@ class _BinaryParser(Parser):
         if length == -1:
             return None
         text = self.parse_string(length)
-        return text.decode("latin-1").encode() if flags & _LATIN1 else text
+        if flags & _LATIN1:
+            return Utf8(text.decode("latin-1").encode())
+        return Utf8(text) if flags & _UTF8 else text
 
     def parse_pairs(self, flags: int, references: list[RObject]) -> list[tuple[Any, RObject]]:
         """In a loop: rdata recurses, which fails on a workspace of several hundred objects."""
