@@ -77,15 +77,18 @@ def _table(key: str, given: str | InMemory, hints: Hints) -> Table:
 
 
 def _ready(part: Part | None, hints: Hints) -> Part | None:
-    """With the config's spellings of a gap applied, and labels from another file lined up."""
+    """Spelt as the config says, and with labels from another file lined up."""
     if part is None:
         return None
-    x, y = part
-    if hints.missing is not None:
-        x, y = x.with_gaps(hints.missing), None if y is None else y.with_gaps(hints.missing)
-    if hints.decimal:
-        x = replace(x, decimal=hints.decimal, decimal_is_sure=True)
+    x, y = _as_told(part.x, hints), None if part.y is None else _as_told(part.y, hints)
     return Part(x, y) if y is None or y.width == 1 else lined_up(x, y, hints.labels)
+
+
+def _as_told(table: Table, hints: Hints) -> Table:
+    """With the config's spellings of a gap, and its decimal mark."""
+    if hints.missing is not None:
+        table = table.with_gaps(hints.missing)
+    return replace(table, decimal=hints.decimal, decimal_is_sure=True) if hints.decimal else table
 
 
 def _with_index_for(given: Any, wanted: Collection[str]) -> Any:

@@ -231,3 +231,9 @@ def test_a_subjects_number_needs_no_name(who, label, load, write):
 def test_a_measurement_that_settles_the_class_stays(label, load):
     table = pd.DataFrame({"v": SUBJECT + 17, "noise": RANDOM.normal(size=240), "label": 1 * label})
     assert load(table, task="classification").layout.columns == ("v", "noise")
+
+
+def test_the_decimal_mark_holds_for_targets_that_are_given_apart(load):
+    amounts = ["1.250", "2.500", "3.750"]
+    train = load(x=amounts, y=amounts, decimal="comma", task="regression", test=None).train
+    assert train.x.tolist() == train.y.tolist() == [[1250], [2500], [3750]]
