@@ -75,6 +75,7 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
 
     train, test, unit = kept.rows(layout, used), held and held.rows(layout, used), whole.x.unit
     layout, familiar = with_class_means(layout, train), None
+    telling = None if whole.telling is None else np.searchsorted(used, whole.telling)
     if wanted and not held:
         source = wanted.value if isinstance(wanted, InMemory) else wanted
         given = test_part if test_part and wanted == "auto" else open_new(source, layout, progress)
@@ -82,20 +83,25 @@ def load_dataset(settings: Data, seed: int, progress: Progress = silent) -> Data
         test, unit = rows_like(given, layout, notes), given.x.unit
         first = first_copies(train.x, test.x)  # one search serves both
         train = replace(train, groups=whole.groups_with_copies(first[: len(train)]))
-        familiar = copied_from(train.x, test.x, first)
-        if whole.telling is not None:
-            telling = np.searchsorted(used, whole.telling)
-            familiar |= copied_from(train.x[:, telling], test.x[:, telling])
+        familiar = _copied(train, test, telling, first)
         if test.groups is not None and whole.groups is not None:
             familiar |= np.isin(test.groups, whole.groups) & (test.groups >= 0)
     elif not test:
         train = replace(train, groups=whole.groups_with_copies())
     elif whole.groups is not None or len(used) < whole.x.width:
         # Only then can a draw part copies: across groups, or alike but for an unused column.
-        familiar = copied_from(train.x, test.x)
+        familiar = _copied(train, test, telling)
     dataset = Dataset(name, layout, train, test, *_fingerprints(layout, train, test), (), unit)
     notes += split_notes(dataset, drawn_from=len(whole.x) if held else None)
     return replace(dataset, notes=(*notes, *encoding_notes(dataset)), familiar=familiar)
+
+
+def _copied(train: Rows, test: Rows, telling: Array | None, first: Array | None = None) -> Array:
+    """For each test row, whether training has its copy, perhaps under another tag."""
+    copied = copied_from(train.x, test.x, first)
+    if telling is not None:
+        copied |= copied_from(train.x[:, telling], test.x[:, telling])
+    return copied
 
 
 def _converted(

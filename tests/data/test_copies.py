@@ -109,3 +109,12 @@ def test_a_given_test_set_has_copies_under_another_tag(load):
 
 def test_a_column_that_changes_the_target_is_no_tag(load):
     assert load(tagged(60, RANDOM.choice(["u", "v"], 180))).train.groups is None
+
+
+def test_a_drawn_test_set_has_tagged_copies_where_groups_cannot_be_joined(load):
+    table = tagged(60)
+    table["patient"] = np.random.default_rng(2).integers(20, size=180)
+    dataset = load(table)
+    copies = np.isin(dataset.test.x[:, 0], dataset.train.x[:, 0])
+    assert copies.any()
+    assert dataset.familiar.tolist() == copies.tolist()
