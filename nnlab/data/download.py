@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import lzma
 import time
 import zlib
 from contextlib import suppress
@@ -59,7 +60,7 @@ def _read_local(archive: Archive, download: Download, local: Path) -> bytes:
         content = file.read(2**28)  # larger than any official file
     if _is_official(content, archive):
         return content
-    with suppress(OSError, EOFError, zlib.error):
+    with suppress(OSError, EOFError, zlib.error, lzma.LZMAError):
         if hashlib.sha256(unpacked(content).read(2**28)).hexdigest() == archive.unpacked_sha256:
             return content
     if "python" in path.name:

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nnlab.core.errors import InputError
-from nnlab.data import cache
+from nnlab.data import cache, download
 from nnlab.data.readers import packing, read_file
 
 
@@ -127,3 +127,10 @@ def test_damage_gives_a_message_or_valid_data(valid_files, load, write, random):
         assert dataset.train.x.shape == (len(dataset.train.y), dataset.layout.width)
         assert np.isfinite(dataset.train.y).all()
         assert not np.isinf(dataset.train.x).any()
+
+
+def test_a_damaged_xz_archive_of_a_named_set_is_refused(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("NNLAB_DATA", str(tmp_path / "sets"))
+    archive = write(b"\xfd7zXZ\x00" + b"damaged" * 9, "train-images-idx3-ubyte.gz")
+    with pytest.raises(InputError, match="wrong SHA-256"):
+        download.get("mnist", archive)
