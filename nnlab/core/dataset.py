@@ -32,6 +32,7 @@ class Column(Saved, tag="column"):
     clock: bool = False  # whether its numbers are hours, written as times of day
     year_first: bool = False  # whether 21-01-06 is in 2021
     first_year: int | None = None  # of the hundred that two-digit years stand for, if it had any
+    fraction_limit: float = 0.0  # if a sheet showed its 0.5 as 50%: larger numbers are in doubt
 
     @property
     def is_input(self) -> bool:

@@ -83,7 +83,7 @@ def _load(entry: Path) -> Objects:
     for name, item in objects.items():
         if not isinstance(item, str):
             item |= {key: np.empty(*item[key]) for key in _ARRAYS}
-            item |= {key: tuple(item[key]) for key in ("names", "factors", "notes")}
+            item |= {key: tuple(item[key]) for key in ("names", "factors", "fractions", "notes")}
             item["levels"] = {column: tuple(words) for column, words in item["levels"]}
             item["skipped"] = dict(item["skipped"])
             objects[name] = Table(**item)

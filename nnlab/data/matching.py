@@ -38,7 +38,9 @@ def inputs_like(given: Table, layout: Layout) -> Array:
     inputs, x = inputs_of(layout), _named_like(x, layout)
     x = x.columns(x.find([column.name for column in inputs])) if inputs and x.names else x
     plain = converted(x, inputs, lambda column: f"The training rows have {column.role}s there.")
-    _check_values(plain, x, inputs)
+    _check_gaps(plain, x, inputs)
+    for place, column in enumerate(inputs):
+        _check_percentages(x, place, column)
     values = encoded(plain, layout)
     if not layout.image:
         return values
@@ -117,8 +119,8 @@ def _target_by_name(x: Table) -> int | None:
         return None
 
 
-def _check_values(plain: Table, x: Table, inputs: list[Column]) -> None:
-    """Refuse a column that has lost its values or its per cent signs."""
+def _check_gaps(plain: Table, x: Table, inputs: list[Column]) -> None:
+    """Refuse a column that has lost its values."""
     if plain.values.dtype.kind != "f" or not inputs:
         return
     for place in np.flatnonzero(np.isnan(plain.values[0])).tolist():
@@ -136,18 +138,23 @@ def _check_values(plain: Table, x: Table, inputs: list[Column]) -> None:
             f"{x.source}: a row without any input gets the prediction for an average one "
             f"({x.unit} {listing(x.row_places[empty], 5)})."
         )
-    for place, column in enumerate(inputs):
-        _check_percentages(x, place, column)
 
 
 def _check_percentages(x: Table, place: int, column: Column) -> None:
     """Without its sign, 50% may be 50 or 0.5. In a sheet it could have lost its format."""
-    if column.unit != "%":
+    if not (column.unit == "%" or (column.fraction_limit and place not in x.fractions)):
         return
     words = x.distinct(place)[0]
     sizes = [abs(number) for number in map(as_number, words) if number and number == number]
-    is_sheet, signed = x.all_text and x.unit == "row", any("%" in str(word) for word in words)
-    if sizes and (is_sheet or (not signed and median_low(sizes) <= 1)):
+    if not sizes:
+        return
+    is_sheet = x.all_text and x.unit == "row"
+    if column.fraction_limit:
+        in_doubt = median_low(sizes) > column.fraction_limit
+    else:
+        signed = any("%" in str(word) for word in words)
+        in_doubt = is_sheet or (not signed and median_low(sizes) <= 1)
+    if in_doubt:
         where = ", in an .xlsx, .ods or CSV file" if is_sheet else ""
         raise InputError(
             f"{x.source}: column {column.name} may hold fractions or percentages. Write them "

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -85,6 +86,14 @@ def is_gap_in(word: Label, unit: str) -> bool:
 
 def describe_numbers(table: Table, column: int, role: Role) -> Column:
     """With the unit that most of the column's numbers have, and its decimal mark."""
+    described = _as_spelt(table, column, role)
+    if column not in table.fractions:
+        return described
+    sizes = (abs(n) for n in map(as_number, table.distinct(column)[0]) if n and n == n)
+    return replace(described, unit="", fraction_limit=max(2 * max(sizes, default=0), 1.0))
+
+
+def _as_spelt(table: Table, column: int, role: Role) -> Column:
     decimal = table.decimal if table.decimal_is_sure else ""
     if column not in table.levels:
         return Column(table.name(column), role, decimal=decimal)
@@ -167,6 +176,8 @@ def read_numbers(table: Table, column: int, described: Column, remedy: str) -> A
             each = quantity(word) or (quantity("") if is_gap_in(word, described.unit) else None)
         if each is None:
             raise InputError(f"{table.place_of(word, column)}: {word!r} is not a number. {remedy}")
+        if each.unit == "%" and described.fraction_limit:
+            each = Quantity({mark: value / 100 for mark, value in each.values.items()})
         if each.unit and unit_key(each.unit) != unit_key(described.unit):
             usual = f"is in {described.unit}" if described.unit else "has no unit"
             raise InputError(

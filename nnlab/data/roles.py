@@ -48,6 +48,8 @@ def role_of(table: Table, column: int) -> Role:
         return "date"
     if clocks.are_times(words, table.name(column)):
         return "number"
+    if column in table.fractions and all(quantity(str(word).removesuffix("%")) for word in words):
+        return "number"  # some typed as text, 25%, among a sheet's own percentages
     if column not in table.factors and _are_numbers(words, index if len(every) <= 30 else None):
         return "number"
     return "identifier" if are_too_many(len(every), int((index >= 0).sum())) else "category"

@@ -31,6 +31,7 @@ class Table:
     names: tuple[str, ...] = ()
     levels: dict[int, tuple[Label, ...]] = field(default_factory=dict)  # text: values index these
     factors: tuple[int, ...] = ()  # text columns that their maker declared to be categories
+    fractions: tuple[int, ...] = ()  # columns whose 0.5 a sheet showed as 50%
     places: Array | None = None  # each row's line, row number or picture file; by default 1, 2...
     unit: str = "row"  # what `places` are: line, row or file
     source: str = "data"  # for messages
@@ -115,7 +116,8 @@ class Table:
     def columns(self, chosen: Sequence[int]) -> Self:
         if list(chosen) == list(range(self.width)):
             return self
-        factors, values, index = set(self.factors), self.values, np.array(chosen, int)
+        factors, fractions = set(self.factors), set(self.fractions)
+        values, index = self.values, np.array(chosen, int)
         if len(index) and (np.diff(index) == 1).all():
             values = values[:, index[0] : index[-1] + 1]  # needs no copy
         else:
@@ -126,6 +128,7 @@ class Table:
             names=tuple(map(self.name, chosen)),
             levels={new: self.levels[old] for new, old in enumerate(chosen) if old in self.levels},
             factors=tuple(new for new, old in enumerate(chosen) if old in factors),
+            fractions=tuple(new for new, old in enumerate(chosen) if old in fractions),
         )
 
     def without(self, columns: Iterable[int]) -> Self:

@@ -15,7 +15,7 @@ from sklearn.datasets import dump_svmlight_file
 from nnlab.config.loading import load_config
 from nnlab.core.errors import InputError
 from nnlab.data.loading import load_dataset
-from nnlab.data.new_rows import read_new_rows
+from nnlab.data.new_rows import read_labelled, read_new_rows
 
 RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.normal(size=(30, 4)).round(3) * (RANDOM.random((30, 4)) < 0.7), np.arange(30) % 3
@@ -223,3 +223,38 @@ def test_text_in_this_computers_own_encoding(encoding, words, load, write, monke
     monkeypatch.setattr("locale.getencoding", lambda: encoding)
     text = "x;label\n" + "".join(f"{k},5;{words[k % 2]}\n" for k in range(40))
     assert load(write(text.encode(encoding))).layout.classes == tuple(words)
+
+
+def shown_as_percentages(form, rows):
+    """A workbook of rate, size and y, in which rate and y show as percentages."""
+    if form == "ods":
+        kinds = ("percentage", "float", "percentage")
+        body = (ods_row(*map(ods_cell, row, kinds)) for row in rows)
+        return ods(ods_row("rate", "size", "y"), *body)
+    book = openpyxl.Workbook()
+    for row in [[], [None, "rate", "size", "y"], *([None, *row] for row in rows)]:
+        book.active.append(row)
+    for cell in book.active["B"] + book.active["D"]:
+        cell.number_format = form
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("form", ["0%", "0.0%", "ods"])
+def test_a_model_remembers_that_its_sheet_showed_percentages(form, load, write):
+    rows = [[0.5, 3.5, 0.015], [0.07, 1.5, 0.025], ["25%", 2.5, 0.045]]
+    path = write(shown_as_percentages(form, rows), "book")
+    for _ in ("parsed", "cached"):
+        dataset = load(path, test=None)
+        assert dataset.train.x[:, 0].tolist() == [0.5, 0.07, 0.25]
+    layout = dataset.layout
+    for text in ("rate,size,y\n50%,50,2%\n", "rate,size,y\n0.5,50,0.02\n"):
+        new = read_labelled(write(text), layout)
+        assert (new.x.tolist(), new.y.tolist()) == ([[0.5, 50]], [[0.02]])
+    large = write(shown_as_percentages(form, [[50, 1, 0.5]]), "new")
+    assert read_new_rows(large, layout).x.tolist() == [[50, 1]]
+    for bare in (write("rate,size\n50,1\n"), pd.DataFrame({"rate": [50], "size": [1]})):
+        with pytest.raises(InputError, match="rate may hold fractions or percentages"):
+            read_new_rows(bare, layout)
+    with pytest.raises(InputError, match="is in %, but the column has no unit"):
+        read_new_rows(write("rate,size\n50%,1%\n"), layout)

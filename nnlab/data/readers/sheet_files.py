@@ -2,8 +2,12 @@
 
 import io
 import re
+import warnings
 import zipfile
 from collections import defaultdict
+from functools import cached_property
+from typing import Any
+from xml.etree import ElementTree
 from xml.parsers import expat
 
 from nnlab.core.errors import InputError
@@ -21,8 +25,8 @@ class SheetFile:
     # By sheet, the corners of the merged ranges, if calamine cannot give them.
     merged: dict[str, list[tuple[Cell, Cell]]] | None = None
 
-    def percentages(self, sheet: str) -> set[Cell]:
-        """The cells that show 0.5 as 50%."""
+    def percentages(self, sheet: str, end: int) -> set[Cell]:
+        """The cells above row `end` that show 0.5 as 50%."""
         return set()
 
 
@@ -55,7 +59,7 @@ def _check_extent(rows: int, columns: int) -> None:
 
 class Xlsx(SheetFile):
     def __init__(self, archive: zipfile.ZipFile, content: bytes) -> None:
-        self.content = content
+        self.archive, self.content = archive, content
         for name in archive.namelist():
             rows, columns, rest = 0, 0, b""
             with archive.open(name) as member:
@@ -67,18 +71,40 @@ class Xlsx(SheetFile):
                     _check_extent(rows, columns)
                     rest = piece[-200:]
 
-    def percentages(self, sheet: str) -> set[Cell]:
+    def percentages(self, sheet: str, end: int) -> set[Cell]:
+        if not self._has_percent_style:  # which saves importing openpyxl
+            return set()
+        with warnings.catch_warnings(action="ignore"):  # of features that it would not save
+            cells = self._workbook[sheet]
+            cells.reset_dimensions()  # some programs write wrong ones
+            return {
+                (cell.row - 1, cell.column - 1)
+                for row in cells.iter_rows(max_row=end)
+                for cell in row
+                if cell.value is not None and _is_percent(cell.number_format)
+            }
+
+    @cached_property
+    def _has_percent_style(self) -> bool:
+        if "xl/styles.xml" not in self.archive.namelist():
+            return False
+        styles = ElementTree.fromstring(self.archive.read("xl/styles.xml"))
+        formats = {"9": "0%", "10": "0.00%"}  # built in
+        for each in styles.iterfind("{*}numFmts/*"):
+            formats[each.get("numFmtId", "")] = each.get("formatCode", "")
+        used = {each.get("numFmtId", "") for each in styles.iterfind("{*}cellXfs/*")}
+        return any(_is_percent(formats.get(number, "")) for number in used)
+
+    @cached_property
+    def _workbook(self) -> Any:
         from openpyxl import load_workbook
 
-        cells = load_workbook(io.BytesIO(self.content), read_only=True)[sheet]
-        cells.reset_dimensions()  # some programs write wrong ones
-        # A sign in quotes, or after a backslash, is only shown, and multiplies nothing.
-        return {
-            (cell.row - 1, cell.column - 1)
-            for row in cells.iter_rows()
-            for cell in row
-            if cell.value is not None and "%" in re.sub(r'".*?"|[\\_*].', "", cell.number_format)
-        }
+        return load_workbook(io.BytesIO(self.content), read_only=True, data_only=True)
+
+
+def _is_percent(number_format: str) -> bool:
+    """A sign in quotes, or after a backslash, is only shown, and multiplies nothing."""
+    return "%" in number_format and "%" in re.sub(r'".*?"|[\\_*].', "", number_format)
 
 
 def _column_number(letters: bytes) -> int:
@@ -119,6 +145,6 @@ class Ods(SheetFile):
             if attributes.get("office:value-type") == "percentage":
                 self._percentages[self._sheet].append((self._rows, self._columns))
 
-    def percentages(self, sheet: str) -> set[Cell]:
-        blocks = self._percentages[sheet]
+    def percentages(self, sheet: str, end: int) -> set[Cell]:
+        blocks = ((range(r.start, min(r.stop, end)), c) for r, c in self._percentages[sheet])
         return {(row, column) for rows, columns in blocks for row in rows for column in columns}

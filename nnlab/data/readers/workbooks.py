@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, time
 from itertools import chain, islice
 from typing import Any
@@ -9,12 +11,14 @@ from typing import Any
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from nnlab.core.errors import InputError
-from nnlab.data.cells import bare
+from nnlab.data.cells import as_number, bare, is_gap
 from nnlab.data.readers.body import from_records
-from nnlab.data.readers.header import MOST_TITLES, CellRow, find_frame
+from nnlab.data.readers.header import MOST_TITLES, CellRow, Frame, find_frame
 from nnlab.data.readers.hints import Hints
-from nnlab.data.readers.sheet_files import SheetFile, checked
+from nnlab.data.readers.sheet_files import Cell, SheetFile, checked
 from nnlab.data.table import Objects
+
+_FIRST_ROWS = 300  # by which a sheet is judged
 
 
 def read_workbook(content: bytes, hints: Hints) -> Objects:
@@ -28,13 +32,13 @@ def read_workbook(content: bytes, hints: Hints) -> Objects:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
             cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=file.merged is None)
             records = _records(cells, file, hints)
-            if first := list(islice(records, 300)):
+            if first := list(islice(records, _FIRST_ROWS)):
                 try:
                     frame = find_frame(first, hints)
                     frame = frame._replace(first_line=max(frame.first_line, first[0].line))
-                    objects[sheet.name] = from_records(
-                        chain(first, records), "", frame, hints, "row"
-                    )
+                    table = from_records(chain(first, records), "", frame, hints, "row")
+                    fractions = _fractions(cells, file, first, frame)
+                    objects[sheet.name] = replace(table, fractions=fractions)
                 except InputError as reason:
                     objects[sheet.name] = str(reason).rstrip(".")
     return objects
@@ -43,7 +47,7 @@ def read_workbook(content: bytes, hints: Hints) -> Objects:
 def _records(sheet: Any, file: SheetFile, hints: Hints) -> Iterator[CellRow]:
     rows, (above, left) = sheet.to_python(), sheet.start or (0, 0)
     if columns := _columns_in_percent(rows, hints):
-        for line, column in file.percentages(sheet.name):
+        for line, column in file.percentages(sheet.name, above + len(rows)):
             if column - left in columns and 0 <= line - above < len(rows):
                 row, place = rows[line - above], column - left
                 if type(row[place]) in {int, float}:
@@ -57,6 +61,20 @@ def _records(sheet: Any, file: SheetFile, hints: Hints) -> Iterator[CellRow]:
                 row[column - left] = merged[0][column - left]
     for line, cells in enumerate(rows, above + 1):
         yield CellRow(line, line, [cell if type(cell) is str else _spelt(cell) for cell in cells])
+
+
+def _fractions(sheet: Any, file: SheetFile, first: list[CellRow], frame: Frame) -> tuple[int, ...]:
+    """The columns in which most of the first numbers show as percentages."""
+    shown: set[Cell] = set()
+    with suppress(Exception):  # openpyxl refuses some workbooks whose values calamine reads
+        shown = file.percentages(sheet.name, first[-1].line)
+    left, found = sheet.start[1], []
+    for column in sorted({column - left for _, column in shown} & set(range(frame.width))):
+        cells = ((row.line, row.cells[column]) for row in first if row.line >= frame.first_line)
+        lines = [line for line, cell in cells if not is_gap(cell) and as_number(cell) is not None]
+        if sum((line - 1, column + left) in shown for line in lines) > len(lines) / 2:
+            found.append(column)
+    return tuple(found)
 
 
 def _columns_in_percent(rows: list[list[Any]], hints: Hints) -> set[int]:
