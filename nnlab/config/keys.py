@@ -72,7 +72,7 @@ def with_key(tree: Any, key: str, value: Any, kind: Kind = ROOT, *, add_steps: b
     inner = kind.entry or children(kind)[name]
     if kind.item:
         steps = list(tree or ())
-        found = [i for i, step in enumerate(steps) if _is_step(step, name)]
+        found = [i for i, step in enumerate(steps) if _has_type(step, name)]
         if len(found) > 1:
             raise mistake(key, f"there are {len(found)} {name} steps. Set the list as a whole.")
         if found or add_steps:
@@ -90,5 +90,5 @@ def with_key(tree: Any, key: str, value: Any, kind: Kind = ROOT, *, add_steps: b
     return {k: v for k, v in tree.items() if k != name} | {placed(name, place_of(key)): changed}
 
 
-def _is_step(step: Any, name: str) -> bool:
+def _has_type(step: Any, name: str) -> bool:
     return isinstance(step, dict) and step.get("type") == name

@@ -38,8 +38,8 @@ def place_of(text: object) -> str:
 
 def read_yaml(content: bytes | str, origin: str, *, numbered: bool = True) -> Any:
     """The one document in `content`, or "" if there is none."""
+    _check_size(len(content), origin)
     reader = _Reader(yaml.parse(content, yaml.CBaseLoader), origin, numbered)
-    reader.grow(0, len(content))
     try:
         documents = [
             reader.value(next(reader.events), 0)
@@ -62,6 +62,14 @@ def read_yaml(content: bytes | str, origin: str, *, numbered: bool = True) -> An
     return documents[0] if documents else ""
 
 
+def _check_size(size: int, origin: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{origin}: larger than 1 MiB, the limit for a config with its aliases "
+            "expanded. Data belongs in a file of its own, named by `data:`."
+        )
+
+
 class _Reader:
     def __init__(self, events: Iterator[Any], origin: str, numbered: bool) -> None:
         self.events = events
@@ -73,13 +81,9 @@ class _Reader:
     def place(self, mark: Any) -> str:
         return f"{self.origin}, line {mark.line + 1}" if self.numbered else self.origin
 
-    def grow(self, size: int, least: int = 0) -> None:
+    def grow(self, size: int) -> None:
         self.size += size
-        if max(self.size, least) > MAX_BYTES:
-            raise InputError(
-                f"{self.origin}: larger than 1 MiB, the limit for a config with its aliases "
-                "expanded. Data belongs in a file of its own, named by `data:`."
-            )
+        _check_size(self.size, self.origin)
 
     def value(self, event: Any, depth: int) -> Any:
         place, before = self.place(event.start_mark), self.size

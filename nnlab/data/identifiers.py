@@ -125,10 +125,15 @@ def numbered_subject(table: Table, spared: Collection[int], y: Array) -> int | N
     return None
 
 
-def _ties_share_targets(values: Array, y: Array) -> bool:
-    order = np.argsort(values)
+def _ties(values: Array, order: Array) -> tuple[Array, Array]:
+    """The pairs of rows that have the same value, and are neighbours in that sorted order."""
     tied = np.flatnonzero(values[order[1:]] == values[order[:-1]])
-    return share_targets(y[order[tied]], y[order[tied + 1]])
+    return order[tied], order[tied + 1]
+
+
+def _ties_share_targets(values: Array, y: Array) -> bool:
+    one, other = _ties(values, np.argsort(values))
+    return share_targets(y[one], y[other])
 
 
 def _numbers_subjects(table: Table, values: Array, y: Array) -> bool:
@@ -197,11 +202,10 @@ def _is_a_design(table: Table, values: Array, targets: Sequence[int]) -> bool:
 
 def _without_copies(rows: Array, values: Array) -> Array:
     """Which rows to judge a column by: a row that was copied took its number with it."""
-    order = np.argsort(values, kind="stable")
-    tied = np.flatnonzero(values[order[1:]] == values[order[:-1]])
-    earlier, later = rows[order[tied], :20], rows[order[tied + 1], :20]
+    first, again = _ties(values, np.argsort(values, kind="stable"))
+    earlier, later = rows[first, :20], rows[again, :20]
     kept = np.ones(len(values), bool)
-    kept[order[tied + 1]] = ~((earlier == later) | (earlier != earlier)).all(axis=1)
+    kept[again] = ~((earlier == later) | (earlier != earlier)).all(axis=1)
     return kept
 
 

@@ -50,8 +50,8 @@ def read_new_rows(
     if several and not picture_paths(source):
         xs, masks, kept = zip(*(read_new_rows(path, layout, keep) for path in source), strict=True)
         # The files may spell a kept column's name differently, so these go by position.
-        pieces = zip(kept[0], *(own.values() for own in kept), strict=True)
-        joined = {name: list(chain(*cells)) for name, *cells in pieces}
+        by_column = zip(kept[0], *(own.values() for own in kept), strict=True)
+        joined = {name: list(chain(*cells)) for name, *cells in by_column}
         return NewRows(np.concatenate(xs), np.concatenate(masks), joined)
     table = open_new(source, layout, progress).x
     places, is_data = table.row_places, np.ones(len(table), bool)

@@ -20,11 +20,11 @@ def reading_notes(table: Table) -> list[str]:
     """What the reader left out, but for blank rows."""
     by_reason = defaultdict[str, list[int]](list)
     for place, reason in sorted(table.skipped.items()):
-        by_reason[reason] += [] if reason in {BLANK, EMPTY_LINE} else [place]
+        if reason not in {BLANK, EMPTY_LINE}:
+            by_reason[reason].append(place)
     return [*table.notes] + [
         f"{table.unit.capitalize()} {listing(places, 5)} of {table.source} is left out: {reason}."
         for reason, places in by_reason.items()
-        if places
     ]
 
 

@@ -23,6 +23,7 @@ _QUANTITY = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,' ]{0,40}\d)?(?:[eE][-+]?\d+)?) ?"
     r"(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₽])[^\s\d()]{0,11}(?: ft| m)?[23]?)?(?P<closing>\)?)"
 )
+# The digits before the decimal mark. T stands for the thousands mark; India's go in twos.
 _WHOLE = r"\d*|[1-9]\d{0,2}(?:(?:T\d\d)*T\d{3}|(?:T\d{3})+|(?:[ ']\d{3})+)"
 _STYLES = {  # by decimal mark
     mark: re.compile(rf"(?:{_WHOLE.replace('T', f'[{other}]')})(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?")

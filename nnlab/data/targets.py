@@ -120,7 +120,8 @@ def infer_task(y: Table) -> tuple[Task, str]:
         return "classification", "the target holds categories"
     numbers = _numbers(y, "Correct it, or set data.task: classification.")
     values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    called_labels = re.search(r"(?i)(labels?|class)\)?$", y.names[0] if y.names else y.source)
+    name = y.names[0] if y.names else y.source  # such as "work.rdata (train.labels)"
+    called_labels = bool(re.search(r"(?i)(labels?|class)\)?$", name))
     if (values % 1).any():
         if called_labels and len(values) <= 12 and counts.min() >= 3:
             return "classification", f"the target is called a label, and takes {len(values)} values"
@@ -129,7 +130,7 @@ def infer_task(y: Table) -> tuple[Task, str]:
     return task, f"the target takes {len(values):,} whole values in {len(y):,} rows"
 
 
-def _are_codes(values: Array, counts: Array, called_labels: object) -> bool:
+def _are_codes(values: Array, counts: Array, called_labels: bool) -> bool:
     """Whether whole numbers stand for classes. Prices, ages, marks and counts do not."""
     if len(values) <= 2:
         return True

@@ -56,13 +56,14 @@ def _read(content: bytes, suffix: str, hints: Hints) -> Objects:
             raise InputError("it is a web page or a Git LFS pointer, not data. Download it again.")
         if reader == _TEXT and suffix in _TEXT_IS_WRONG_FOR:
             raise InputError(f"it is not the {suffix} file that its name says. Save it again.")
-        # Only text is open to interpretation, so other files share one entry in the cache.
         module, function = reader.split(".")
-        # R's times without a zone are local ones, and text may be in the local encoding.
+        read = partial(_run, module, function, content, hints)
+        if module == "arrays":  # NumPy's files need no parsing, so are not cached
+            return read()
+        # Typed formats take no hints, but R's times without a zone are local ones.
         is_typed = module in {"r_objects", "parquet", "matlab"}
         key = repr(time.tzname if is_typed else (hints, locale.getencoding()))
-        read = partial(_run, module, function, content, hints)
-        return read() if module == "arrays" else cache.remembered(content, key, read)
+        return cache.remembered(content, key, read)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # the parsers raise every kind of exception on damaged input

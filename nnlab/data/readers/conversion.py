@@ -23,6 +23,7 @@ _TEXT = pa.dictionary(pa.int32(), pa.string())
 _NAME_MARK = "\x1f"
 _ONES = str.maketrans("23456789", "1" * 8)  # which leaves the few forms that numbers take
 # Numbers, but not those whose spelling a float would lose: 007, +1, a long code.
+# M stands for the decimal mark.
 _NUMBER = r" *(?!0\d|\+\d+\n|\d{16,}\n)[-+]?(?:\d+[M]?\d*|[M]\d+)(?:[eE][-+]?\d+)? *"
 _BYTES = re.compile(r"(?:(?:1?\d?\d|2[0-4]\d|25[0-5])\n)*+")
 
