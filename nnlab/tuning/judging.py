@@ -11,6 +11,7 @@ from nnlab.scores.baseline import is_lopsided
 from nnlab.scores.metrics import FORMULAS
 from nnlab.scores.registry import METRICS
 from nnlab.scores.rule import Rule
+from nnlab.scores.scored import Scored
 from nnlab.tuning.plan import BasePlan
 
 
@@ -48,13 +49,16 @@ class Judge:
 
     def __call__(self, config: Config, answers: Answers) -> tuple[float, list[float]]:
         """The score of the pooled rows, and of each fold's."""
-        threshold, rule = threshold_of(self.settled(config), self.layout), Rule()
-        if threshold or config.log_target or METRICS[self.metric].of_probabilities:
-            rule = self.pool.rule(answers, threshold, config.log_target)
-        scored, formula = self.pool.scored(answers, rule), FORMULAS[self.metric]
+        scored, formula = self._scored(config, answers), FORMULAS[self.metric]
         return formula(scored), list(map(formula, self.pool.folds(scored)))
 
     def loss(self, config: Config, answers: Answers) -> float:
         """The pooled score, such that lower is better."""
-        score, _ = self(config, answers)
-        return score * METRICS[self.metric].sign
+        return FORMULAS[self.metric](self._scored(config, answers)) * METRICS[self.metric].sign
+
+    def _scored(self, config: Config, answers: Answers) -> Scored:
+        """Calibrating takes time, so it is done only where it can change the score."""
+        threshold, rule = threshold_of(self.settled(config), self.layout), Rule()
+        if threshold or config.log_target or METRICS[self.metric].of_probabilities:
+            rule = self.pool.rule(answers, threshold, config.log_target)
+        return self.pool.scored(answers, rule)
