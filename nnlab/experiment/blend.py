@@ -1,7 +1,9 @@
 """Several fitted models as one: the weighted mean of their probabilities or values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
@@ -30,17 +32,20 @@ class Blend(Model, tag="blend"):
         return bool(self.classes)
 
     def outputs(self, x: Array) -> Array:
-        parts = zip(self.weights, self.predictors, strict=True)
-        return sum(weight * each.expected(x) for weight, each in parts)  # type: ignore[return-value]
+        return mean_of((each.expected(x) for each in self.predictors), self.weights)
 
     def output_names(self, classes: Sequence[str]) -> list[str]:
         return [f"blended probability {name}" for name in classes]
 
 
+def mean_of(outputs: Iterable[Array], weights: Iterable[float]) -> Array:
+    """The weights add up to 1."""
+    return np.asarray(sum(w * output for w, output in zip(weights, outputs, strict=True) if w))
+
+
 def blended(layout: Layout, members: Sequence[tuple[float, Sequence[Predictor]]]) -> Predictor:
-    """Each member's weight is shared equally among its predictors."""
-    total = sum(weight for weight, _ in members)
-    weights = [weight / total / len(each) for weight, each in members for _ in each]
+    """The members' weights add up to 1, and each is shared equally among its predictors."""
+    weights = [weight / len(each) for weight, each in members for _ in each]
     bare = Layout(layout.task, layout.width)  # the blend's own describes the columns, once
     predictors = [replace(predictor, layout=bare) for _, each in members for predictor in each]
     model = Blend(len(layout.classes), tuple(predictors), tuple(weights))

@@ -14,7 +14,7 @@ from nnlab.config.schema import Config
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Dataset, Layout
 from nnlab.core.progress import Progress
-from nnlab.experiment.blend import blended
+from nnlab.experiment.blend import blended, mean_of
 from nnlab.experiment.calibrating import threshold_of
 from nnlab.experiment.importance import column_importance
 from nnlab.experiment.keeping import Kept, validate_and_keep
@@ -65,8 +65,8 @@ def record_of(
     facts, history = first.facts, list(first.history)
     if isinstance(config.model, Blend):
         predictor = _blend(config, training.layout, [each.predictors for each in kept])
-        parts = zip(_weights(config), kept, strict=True)
-        held_out = predictor.model.answers(sum(weight * each.expected() for weight, each in parts))  # type: ignore[arg-type]
+        outputs = mean_of((each.expected() for each in kept), _weights(config))
+        held_out = predictor.model.answers(outputs)
         facts, history, extra = {"members": len(kept)}, [], _listing(config, training, kept)
     rule = pool.rule(held_out, threshold_of(config, training.layout), config.log_target)
     predictor, validated = replace(predictor, rule=rule), pool.scored(held_out, rule)

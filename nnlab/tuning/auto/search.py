@@ -16,6 +16,7 @@ from nnlab.core.deadline import Deadline, OutOfTimeError
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress
 from nnlab.core.saved import to_arrays
+from nnlab.experiment.blend import mean_of
 from nnlab.experiment.calibrating import threshold_of
 from nnlab.experiment.importance import rows_predicted
 from nnlab.experiment.keeping import Kept
@@ -30,7 +31,7 @@ from nnlab.storage.model_file import read_model
 from nnlab.tuning.auto.costs import Costs
 from nnlab.tuning.auto.plan import AutoPlan
 from nnlab.tuning.auto.portfolio import AutoTrial, Changes, Template
-from nnlab.tuning.auto.selection import PARTS, Selector, mean_of
+from nnlab.tuning.auto.selection import PARTS, Selector
 from nnlab.tuning.jobs import Executor, Job
 from nnlab.tuning.journal import Journal
 from nnlab.tuning.judging import Judge

@@ -1,12 +1,13 @@
 """Choosing a blend by held-out outputs: greedy forward selection (Caruana et al., 2004)."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from nnlab.core.arrays import Array
+from nnlab.experiment.blend import mean_of
 from nnlab.scores.metrics import FORMULAS
 from nnlab.scores.registry import METRICS
 from nnlab.scores.rule import Rule
@@ -81,10 +82,6 @@ class Selector:
         listed = np.argsort(list(map(self.loss, outputs)), kind="stable")[:SHORTLIST]
         evidence = np.array([outputs[each] for each in listed])
         return evidence, lambda blends: np.array(list(map(self.loss, blends))), listed
-
-
-def mean_of(outputs: Sequence[Array], weights: Iterable[float]) -> Array:
-    return np.asarray(sum(w * output for w, output in zip(weights, outputs, strict=True) if w))
 
 
 def _log_losses(of_truth: Array) -> Array:
