@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from nnlab.compute.memory import memory_budget
@@ -25,6 +26,7 @@ from nnlab.experiment.checkpoints import (
 )
 from nnlab.experiment.learners.base import Fit
 from nnlab.experiment.learners.descent import DivergedRunError
+from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared
 from nnlab.experiment.record import RunRecord, Validated
 from nnlab.experiment.testing import tested, timed
@@ -49,8 +51,7 @@ def train(config: Config, out: Path, progress: Progress = silent) -> Path:
 
 def resume(folder: Path, progress: Progress = silent) -> Path:
     """Finish a run that was stopped, with the model that an unbroken one would have had."""
-    if (folder / "report.json").exists():
-        log.info("%s is already finished.", folder)
+    if already_finished(folder):
         return folder
     config, saved = unfinished_run(folder)
     dataset, bench, seconds = _load(config, progress)
@@ -61,6 +62,13 @@ def resume(folder: Path, progress: Progress = silent) -> Path:
         )
     _finish(folder, config, dataset, bench, seconds, progress, saved)
     return folder
+
+
+def already_finished(folder: Path) -> bool:
+    """If so, the user is told that there is nothing to resume."""
+    if finished := (folder / "report.json").exists():
+        log.info("%s is already finished.", folder)
+    return finished
 
 
 def _load(config: Config, progress: Progress) -> tuple[Dataset, Workbench, dict[str, float]]:
@@ -96,7 +104,7 @@ def _finish(
             del prepared, fit  # their memory is needed for the refit
             record = conclude(config, dataset, outcome, bench, progress)
         else:
-            record = _test(config, dataset, outcome, bench, prepared, fit, {})
+            record = _test(config, dataset, outcome, bench, prepared, fit, refitted=False)
         write_run(folder, replace(record, seconds=seconds | record.seconds))
 
 
@@ -129,8 +137,8 @@ def conclude(
     seconds: dict[str, float] = {}
     with timed(seconds, "refit"):
         prepared, fit = bench.final_fit(config, outcome.best_epoch, progress)
-    record = _test(config, dataset, outcome, bench, prepared, fit, seconds)
-    return replace(record, validation_history=outcome.history)
+    record = _test(config, dataset, outcome, bench, prepared, fit, refitted=True)
+    return replace(record, seconds=seconds | record.seconds, validation_history=outcome.history)
 
 
 def _test(
@@ -140,16 +148,10 @@ def _test(
     bench: Workbench,
     prepared: Prepared,
     fit: Fit,
-    seconds: dict[str, float],
+    *,
+    refitted: bool,
 ) -> RunRecord:
-    rows = prepared.rows
-    real = prepared.split.train[prepared.split.train < len(rows)]  # not virtual
-
-    def trained() -> Scored:
-        plain = rule.threshold is None and rule.factor is None
-        y = fit.trained()[: len(real)] if plain else predictor.predict(rows.x[real]).y
-        return Scored(rows.y[real], y)
-
+    seconds: dict[str, float] = {}
     with timed(seconds, "score"), using_threads():
         predictor = prepared.predictor(fit.model(), config)
         rule, validation = _calibrated(config, outcome, bench, predictor.model)
@@ -158,14 +160,23 @@ def _test(
             config,
             dataset,
             predictor,
-            train=trained,
+            train=partial(_on_training_rows, predictor, prepared, fit),
             validation=validation,
             facts=fit.facts | ({"best_epoch": outcome.best_epoch} if outcome.best_epoch else {}),
             history=fit.history,
             notes=fit.notes,
-            refitted="refit" in seconds,
+            refitted=refitted,
         )
     return replace(record, seconds=seconds)
+
+
+def _on_training_rows(predictor: Predictor, prepared: Prepared, fit: Fit) -> Scored:
+    """The fit has its own predictions cheaply, which serve unless the rule changes them."""
+    rows, train, rule = prepared.rows, prepared.split.train, predictor.rule
+    real = train[train < len(rows)]  # not virtual
+    plain = rule.threshold is None and rule.factor is None
+    y = fit.trained()[: len(real)] if plain else predictor.predict(rows.x[real]).y
+    return Scored(rows.y[real], y)
 
 
 def _calibrated(

@@ -1,6 +1,5 @@
 """A whole sweep: load the data once, search, then refit and test the winner."""
 
-import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -17,7 +16,7 @@ from nnlab.core.shell import quoted
 from nnlab.data.loading import load_dataset
 from nnlab.experiment.checkpoints import can_resume, keeping_checkpoints
 from nnlab.experiment.record import RunRecord
-from nnlab.experiment.training import conclude
+from nnlab.experiment.training import already_finished, conclude
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_run
 from nnlab.storage.folder import PLAN_FILE, new_run_folder, write_atomically
@@ -29,8 +28,6 @@ from nnlab.tuning.plan import BasePlan, Plan, load_plan, saved_plan
 from nnlab.tuning.ranking import Result, edge_hints
 from nnlab.tuning.search import Search
 from nnlab.tuning.strategies import STRATEGIES
-
-log = logging.getLogger("nnlab")
 
 
 def sweep(
@@ -61,8 +58,7 @@ def resume(
     progress: Progress = silent,
 ) -> Path:
     """Finish a sweep that was stopped, with the result that an unbroken one would have had."""
-    if (folder / "report.json").exists():
-        log.info("%s is already finished.", folder)
+    if already_finished(folder):
         return folder
     plan, fingerprint = saved_plan(folder)
     with sole_use(folder):
