@@ -13,7 +13,7 @@ from nnlab.core.deadline import seconds_left, time_limit
 from nnlab.core.progress import Progress
 from nnlab.core.saved import Saved
 from nnlab.experiment.predictor import Predictor
-from nnlab.experiment.workbench import Outcome, Workbench
+from nnlab.experiment.workbench import Outcome, TrainingSet, Workbench
 from nnlab.models.network.training import Checkpoint
 
 Loss = Callable[[Config, Answers], float]
@@ -48,6 +48,11 @@ class Kept(Saved, tag="kept"):
         return self.by_split[0].rule.expected(self.held_out)
 
 
+def is_refitted(config: Config, training: TrainingSet) -> bool:
+    """By time, the rows held out are the latest, which the final model must not go without."""
+    return config.refit or training.rows.times is not None
+
+
 def validate_and_keep(
     bench: Workbench,
     configs: Sequence[Config],
@@ -58,7 +63,7 @@ def validate_and_keep(
 ) -> list[Outcome]:
     """A group's outcomes. The one of least `loss` has its models `kept`."""
     began, training = time.perf_counter(), bench.training
-    refits = configs[0].refit or training.rows.times is not None
+    refits = is_refitted(configs[0], training)
     clock = EpochClock(may_stop=len(training.splits) == 1 and not refits)
     before, bench.checkpoints = bench.checkpoints, bench.checkpoints or clock
     try:

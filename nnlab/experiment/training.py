@@ -24,6 +24,7 @@ from nnlab.experiment.checkpoints import (
     keeping_checkpoints,
     unfinished_run,
 )
+from nnlab.experiment.keeping import is_refitted
 from nnlab.experiment.learners.base import Fit
 from nnlab.experiment.learners.descent import DivergedRunError
 from nnlab.experiment.predictor import Predictor
@@ -95,8 +96,7 @@ def _finish(
         record = train_blend(config, dataset, bench, progress)
         write_run(folder, replace(record, seconds=seconds | record.seconds))
         return
-    # By time, the rows held out are the latest, which the final model must not go without.
-    refit = config.refit or len(bench.training.splits) > 1 or dataset.train.times is not None
+    refit = is_refitted(config, bench.training) or len(bench.training.splits) > 1
     with _losing_nothing(folder, config, dataset, saved) as bench.checkpoints:
         with timed(seconds, "fit"):
             [outcome], prepared, [fit] = bench.assess([config], progress, curves=EVERY_EPOCH)

@@ -20,7 +20,7 @@ from nnlab.config.schema import Config
 from nnlab.core.dataset import Split
 from nnlab.core.errors import NnlabError
 from nnlab.experiment.footprint import footprint
-from nnlab.experiment.keeping import Kept
+from nnlab.experiment.keeping import Kept, is_refitted
 from nnlab.experiment.preparation import learn_pipeline, sampled
 from nnlab.experiment.workbench import Workbench, preparation_key
 from nnlab.features.augmentation import copy_count
@@ -34,6 +34,8 @@ SIZES = ("model.epochs", "model.centers", "model.weight_rows", "max_rows")  # wh
 
 
 class Work(NamedTuple):
+    """In operations. Those who count it are given `path`, the number of trials fitted together."""
+
     fitting: float
     each_prediction: float
 
@@ -158,14 +160,14 @@ class Costs:
 
     def _shrunk(self, config: Config, effort: float, template: Template) -> Changes:
         """Fewer epochs, or fewer centres; and then fewer rows."""
+        if effort == 1:
+            return {}
         rows = min(
             max(len(split.train) for split in self.training.splits), config.max_rows or 2**62
         )
         changes: Changes = {}
         share, model = effort, config.model
         may_set_centers = not (self.training.layout.image or template.is_fixed("model.centers"))
-        if effort == 1:
-            return changes
         if (epochs := model.epoch_count()) and not template.is_fixed("model.epochs"):
             changes["model.epochs"] = max(round(epochs * effort), min(epochs, LEAST_EPOCHS))
             share = epochs * effort / LEAST_EPOCHS
@@ -182,7 +184,7 @@ class Costs:
     def _splits(self, config: Config) -> list[tuple[int, int]]:
         """The rows that each fit trains on, and those that it predicts."""
         sizes = [(len(split.train), len(split.held_out)) for split in self.training.splits]
-        if config.refit or self.training.rows.times is not None:
+        if is_refitted(config, self.training):
             sizes.append((len(self.training.rows), 0))
         return [(min(train, config.max_rows or train), held_out) for train, held_out in sizes]
 
@@ -193,12 +195,12 @@ class Costs:
         copies = 1 if model.epoch_count() else 1 + copy_count(augment)
         views = (1 + augment.flip) * (1 + 4 * bool(augment.shift)) if augment.average else 1
         preparing = fitting = 0.0
-        for rows, held_out in (splits := self._splits(config)):
+        for rows, held_out in self._splits(config):
             work = FAMILIES[model.type](model, rows * copies, shape, outputs, path)
             each = views * (each_row + work.each_prediction / self.speed)
             preparing += learning + each_row * rows * copies + each * held_out
             fitting += 0.003 * path + work.fitting / self.speed
-        models = len(splits) if held_out else 1
+        models = 1 if is_refitted(config, self.training) else len(self.training.splits)
         return Seconds(preparing, fitting, each * self.final_rows * models)
 
     def _prepared(self, config: Config) -> Preparing:
@@ -211,11 +213,8 @@ class Costs:
         return self._preparing[key]
 
     def _timing_rows(self, config: Config) -> int:
-        return (
-            LEAST_ROWS
-            if self.training.layout.image
-            else max(2**16 // self.training.layout.width, LEAST_ROWS)
-        )
+        layout = self.training.layout
+        return LEAST_ROWS if layout.image else max(2**16 // layout.width, LEAST_ROWS)
 
     def _time_preparing(self, config: Config) -> Preparing:
         layout, first = self.training.layout, self.training.splits[0]
