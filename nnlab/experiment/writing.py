@@ -151,7 +151,7 @@ def _outputs(record: RunRecord, new: Array) -> dict[str, Array]:
     if record.test:
         arrays["test.new"] = new
         if record.test.groups is not None:
-            arrays["test.groups"] = np.unique(record.test.groups, return_inverse=True)[1]
+            arrays["test.groups"] = record.test.group_index()
     for name, scored in sets.items():
         if scored:
             arrays |= {f"{name}.truth": scored.truth, f"{name}.prediction": scored.y}

@@ -40,8 +40,7 @@ def verdict(model: Scored, rival: Scored, metric: str) -> str:
     lead = METRICS[metric].sign * (theirs - FORMULAS[metric](model))
     if not lead > 1e-9 * abs(theirs):
         return "no better"
-    group = model.group_index()
-    block = np.random.default_rng(0).permutation(group.max() + 1)[group] % BLOCKS
+    block = model.blocks(BLOCKS)
     one_class = model.are_classes and not np.ptp(model.truth)  # a constant answer can be perfect
     if one_class or not (others := int(block.max())):
         return "unclear"

@@ -30,6 +30,11 @@ class Scored:
             return np.arange(len(self))
         return np.unique(self.groups, return_inverse=True)[1]
 
+    def blocks(self, most: int) -> Array:
+        """Each row's block, numbered from 0: whole groups, dealt out at random."""
+        group = self.group_index()
+        return np.asarray(np.random.default_rng(0).permutation(group.max() + 1)[group] % most)
+
     def take(self, rows: Array | slice) -> Self:
         return replace(
             self,

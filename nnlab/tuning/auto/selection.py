@@ -59,9 +59,7 @@ class Selector:
 
         The chosen blend's own score is too good: among many candidates, some are lucky.
         """
-        assert self.like.groups is not None
-        group = np.unique(self.like.groups, return_inverse=True)[1]
-        part = np.random.default_rng(0).permutation(group.max() + 1)[group] % PARTS
+        part = self.like.blocks(PARTS)
         result = np.empty_like(outputs[0])
         for inside in (part == number for number in np.unique(part)):
             others = np.flatnonzero(inside if inside.all() else ~inside)
