@@ -46,7 +46,7 @@ class Checkpoints:
         self.fits: dict[str, Checkpoint] = {}
         self.live: dict[str, Checkpoint] = {}  # the one under way
         self.next_copy = self.next_write = time.monotonic() + SECONDS_BETWEEN_COPIES
-        if saved or ((saved := _read(path)) and (saved.config, saved.fingerprint) == self.identity):
+        if saved := saved or self._own_file():
             self.fits = {stage: _checkpoint(**fields) for stage, fields in saved.fits.items()}
 
     def after_epoch(self, stage: str, now: Checkpoint) -> None:
@@ -58,6 +58,10 @@ class Checkpoints:
             if began >= self.next_write:
                 self.write()
                 self.next_write = _due(began, SECONDS_BETWEEN_WRITES)
+
+    def _own_file(self) -> Unfinished | None:
+        saved = _read(self.path)
+        return saved if saved and (saved.config, saved.fingerprint) == self.identity else None
 
     def write(self) -> None:
         fits = {

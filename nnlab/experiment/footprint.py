@@ -29,9 +29,8 @@ def footprint(
     outputs = len(layout.classes) or rows.y.shape[1]
     learner = LEARNERS[config.model.type]
     # Each fit's class scores are kept, and a kernel machine has coefficients for each row.
-    each = (
-        8 * outputs * (held_out + 2 * count * (1 + copies) * isinstance(config.model, KernelModel))
-    )
+    coefficients = 2 * count * (1 + copies) if isinstance(config.model, KernelModel) else 0
+    each = 8 * outputs * (held_out + coefficients)
     return {
         "use fewer rows": 2 * rows.x.nbytes + _scoring(count, held_out, outputs),
         "sweep fewer values of C or ridge": len(others) * each,

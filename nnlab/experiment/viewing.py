@@ -56,7 +56,8 @@ def _surface(predictor: Predictor, sample: Sample, saw_all: bool) -> Surface | N
         return None
     seen = np.vstack([train.x, sample.test.x]) if sample.test else train.x
     low, high = np.nanmin(seen, axis=0).astype(float), np.nanmax(seen, axis=0).astype(float)
-    room = np.where(high > low, high - low, np.maximum(abs(high), 1)) * (0.02, 0.06)[len(low) - 1]
+    margin = 0.02 if len(low) == 1 else 0.06  # beside a curve, and around a plane
+    room = margin * np.where(high > low, high - low, np.maximum(abs(high), 1))
     coarse, fine = (
         list(np.linspace(low - room, high + room, steps).T) for steps in (STEPS, STEPS * FINER)
     )

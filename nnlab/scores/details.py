@@ -43,7 +43,7 @@ def baseline_scores(like: Scored, baseline: Array, names: list[str]) -> Scores:
 def headline(scored: Scored, baseline: Array) -> dict[str, Any]:
     """The main score, the baseline's, and whether the model beats it."""
     constant = constant_answer(scored, baseline)
-    metric = headline_metric(baseline, len(baseline) * scored.are_classes)
+    metric = headline_metric(baseline, len(baseline) if scored.are_classes else 0)
     return {
         "metric": metric,
         "score": metrics.FORMULAS[metric](scored),

@@ -19,7 +19,8 @@ FORMULAS: dict[str, Formula] = {}
 def score(scored: Scored) -> Scores:
     """Every metric that applies."""
     probabilities = scored.probabilities
-    classes = scored.are_classes if probabilities is None else probabilities.shape[1]
+    # Only the metrics of probabilities ask how many classes there are; the rest, whether any.
+    classes = int(scored.are_classes) if probabilities is None else probabilities.shape[1]
     return {"n": len(scored)} | {
         name: FORMULAS[name](scored)
         for name, metric in METRICS.items()

@@ -48,6 +48,7 @@ class Pool:
 
     def scores(self, scored: Scored) -> Scores:
         pooled = score(scored)
-        alike = self.classes and len(self.edges) == 2  # a lone split's scores, but for R²
+        # A lone split's scores are the pooled ones, except for R².
+        alike = self.classes and len(self.edges) == 2
         folds = [pooled] if alike else list(map(score, self.folds(scored)))
         return pooled | {"n": len(np.unique(self.rows)), "folds": folds}

@@ -74,7 +74,8 @@ class Search:
         with self.lock:
             before = self.leader
             self._note(job, entries)
-            if self.leader and self.leader is not before and not job.keep_by:  # that keeps more
+            # A job that keeps its models has its answers among them.
+            if self.leader and self.leader is not before and not job.keep_by:
                 won = outcomes[job.trials.index(self.leader.trial)]
                 assert won.held_out
                 self.journal.keep_leader(self.leader.trial.name, won.held_out, won.history)

@@ -95,7 +95,8 @@ class SearchSpace:
             if point not in drawn:
                 drawn.add(point)
                 yield point
-            known, repeats = len(self.seen), repeats + 1 if known == len(self.seen) else 0
+            repeats = repeats + 1 if known == len(self.seen) else 0  # `trial` adds to `seen`
+            known = len(self.seen)
 
     def samples(self) -> Iterator[Point]:
         """Each listed value and range end in varied company: enough to find a mistake early."""
