@@ -23,6 +23,7 @@ from nnlab.experiment.record import RunRecord, Validated
 from nnlab.experiment.testing import tested
 from nnlab.experiment.workbench import TrainingSet, Workbench
 from nnlab.scores.metrics import FORMULAS
+from nnlab.scores.scored import Scored
 
 
 def train_blend(
@@ -54,12 +55,9 @@ def record_of(
     dataset: Dataset,
     training: TrainingSet,
     kept: Sequence[Kept],
-    validation: Array | None = None,
+    validated: Scored | None = None,
 ) -> RunRecord:
-    """`kept` goes with the config's members.
-
-    `validation` has held-out probabilities or values, to be scored in place of its own.
-    """
+    """`kept` goes with the config's members. `validated` replaces its own held-out predictions."""
     pool, first = training.pool(), kept[0]
     predictor, held_out, extra = first.predictors[0], first.held_out, {}
     facts, history = first.facts, list(first.history)
@@ -69,19 +67,14 @@ def record_of(
         held_out = predictor.model.answers(outputs)
         facts, history, extra = {"members": len(kept)}, [], _listing(config, training, kept)
     rule = pool.rule(held_out, threshold_of(config, training.layout), config.log_target)
-    predictor, validated = replace(predictor, rule=rule), pool.scored(held_out, rule)
-    if validation is not None and pool.classes:
-        labels = rule.labels(validation.argmax(axis=1), validation)
-        validated = replace(validated, y=labels, probabilities=validation)
-    elif validation is not None:
-        validated = replace(validated, y=validation)
+    predictor = replace(predictor, rule=rule)
     with using_threads():
         record = tested(
             config,
             dataset,
             predictor,
             train=lambda: predictor.scored(training.rows.take(train_sample(training))),
-            validation=Validated(pool, validated),
+            validation=Validated(pool, validated or pool.scored(held_out, rule)),
             facts=facts,
             history=history,
             notes=list(dict.fromkeys(note for each in kept for note in each.notes)),

@@ -137,6 +137,19 @@ def test_a_single_models_validation_is_its_own(auto, lab, caplog):
     assert "model.hidden has no effect" in caplog.text
 
 
+@pytest.mark.parametrize("settings", [{"sweep.members": 1}, {"validation.folds": None}], ids=str)
+def test_a_single_models_validation_labels_are_its_own_decisions(settings, auto):
+    random = np.random.default_rng(0)
+    y = (np.arange(300) % 5 < 2).astype(int)
+    data = {"x": random.normal(size=(300, 2)) + 2 * y[:, None], "y": y}
+    # So timid a model always decides for the commoner class, though its scores rank the rows well.
+    run = auto(data, {"model.type": "logistic", "model.ridge": 1e5} | settings)
+    assert run.report["config"]["model"]["type"] == "logistic"
+    assert run.report["validation"]["roc_auc"] > 0.9
+    assert run.report["validation"]["balanced_accuracy"] == 0.5
+    assert run.report["test"]["balanced_accuracy"] == 0.5
+
+
 def test_labels_given_beside_the_inputs_get_the_right_call():
     x, y = np.eye(9), np.arange(9) % 2
     for arguments in [(x, y), ((x, y),), (x, None, y)]:
@@ -336,4 +349,4 @@ def test_the_luck_of_choosing_among_many_is_not_in_the_validation_score():
     truth, outputs = np.arange(100) % 2, list(random.dirichlet([9, 9], (200, 100)))
     choosing = selector(truth, "accuracy")
     assert choosing.score(np.tensordot(choosing.weights(outputs), outputs, 1)) > 0.7
-    assert choosing.score(choosing.validated(outputs)) < 0.58
+    assert np.mean(choosing.validated(outputs, [None] * len(outputs)).y == truth) < 0.58

@@ -156,8 +156,7 @@ class AutoRun:
         blend = dict(sorted(search.blend.items(), key=lambda pair: -pair[1]))
         config, kept = self._blend_config(blend), [each.kept for each in blend]
         searching, share = search.journal.elapsed, self.plan.for_importance
-        validation = search.selector.validated([each.output for each in search.contenders])
-        record = record_of(config, self.dataset, self.training, kept, validation)
+        record = record_of(config, self.dataset, self.training, kept, search.validated())
         spare = self.plan.budget - search.journal.elapsed - self.writing
         seconds = min(max(spare, share / 2), 2 * share)
         importance = importance_of(config, self.training, kept, seconds)

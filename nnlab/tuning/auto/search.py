@@ -50,6 +50,7 @@ class Candidate:
     trial: AutoTrial
     path: Path
     output: Array  # its held-out probabilities or values
+    decisions: Array | None  # its own held-out labels, if it is one classifier and not a mean
     loss: float
     in_memory: Kept | None
     row_seconds: float | None = None
@@ -112,6 +113,12 @@ class AutoSearch(Search):
     @property
     def single_score(self) -> float:
         return self.best_single.loss * METRICS[self.judge.metric].sign
+
+    def validated(self) -> Scored:
+        """The held-out rows, each predicted by members that were chosen without it."""
+        contenders = self.contenders
+        outputs = [each.output for each in contenders]
+        return self.selector.validated(outputs, [each.decisions for each in contenders])
 
     def new_job(self, template: Template, changes: Changes, probe: bool = False) -> Job | None:
         """None if it has been tried."""
@@ -243,7 +250,8 @@ class AutoSearch(Search):
     def _admit(self, trial: AutoTrial, kept: Kept, seconds: float) -> Candidate:
         self.costs.observe(trial, seconds, kept)
         loss = self.judge.loss(trial.config, kept.held_out)
-        candidate = Candidate(trial, self._file(trial), kept.expected(), loss, kept)
+        decisions = kept.y if self.judge.layout.classes and len(kept.predictors) == 1 else None
+        candidate = Candidate(trial, self._file(trial), kept.expected(), decisions, loss, kept)
         self.candidates.append(candidate)
         self.candidates.sort(key=lambda each: each.trial.number)  # not by who finished first
         return candidate

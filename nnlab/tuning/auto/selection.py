@@ -46,27 +46,34 @@ class Selector:
 
     def score(self, output: Array) -> float:
         """By the metric, of one candidate's or blend's output."""
-        if not self.like.are_classes:
-            return FORMULAS[self.metric](replace(self.like, y=output))
-        y = self.rule.labels(output.argmax(axis=1), output)
-        return FORMULAS[self.metric](replace(self.like, y=y, probabilities=output))
+        return FORMULAS[self.metric](self._scored(output))
 
     def loss(self, output: Array) -> float:
         return self.score(output) * METRICS[self.metric].sign
 
-    def validated(self, outputs: Sequence[Array]) -> Array:
-        """Each row's output from a blend that was chosen without that row, or its group.
+    def validated(self, outputs: Sequence[Array], decisions: Sequence[Array | None]) -> Scored:
+        """Each row's prediction from a blend that was chosen without that row, or its group.
 
         The chosen blend's own score is too good: among many candidates, some are lucky.
+        A candidate that would be saved as itself, if chosen alone, has its own `decisions`.
         """
         part = self.like.blocks(PARTS)
-        result = np.empty_like(outputs[0])
+        result, labels = np.empty_like(outputs[0]), np.zeros(len(part), int)
         for inside in (part == number for number in np.unique(part)):
             others = np.flatnonzero(inside if inside.all() else ~inside)
             selector = Selector(self.like.take(others), self.metric, self.rule, self.most)
             weights = selector.weights([output[others] for output in outputs])
             result[inside] = mean_of([output[inside] for output in outputs], weights)
-        return result
+            own = decisions[weights.argmax()] if weights.max() == 1 else None
+            labels[inside] = result[inside].argmax(axis=1) if own is None else own[inside]
+        return self._scored(result, labels)
+
+    def _scored(self, output: Array, labels: Array | None = None) -> Scored:
+        """Without `labels` or a threshold, the likeliest class is predicted."""
+        if not self.like.are_classes:
+            return replace(self.like, y=output)
+        y = self.rule.labels(output.argmax(axis=1) if labels is None else labels, output)
+        return replace(self.like, y=y, probabilities=output)
 
     def _evidence(self, outputs: Sequence[Array]) -> tuple[Array, Losses, Array]:
         """What of each output the loss needs, which blends as the outputs do; and whose it is."""
