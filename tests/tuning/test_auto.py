@@ -237,6 +237,27 @@ def test_a_newcomer_that_could_not_be_tested_in_time_is_left_out(auto, lab, monk
     assert TOO_SLOW in {trial["error"] for trial in report["sweep"]["trials"]}
 
 
+def test_a_trial_that_was_left_out_stays_failed_after_resuming(auto, lab, monkeypatch):
+    def row_seconds(_, candidate):
+        return 100.0 * (candidate.trial.config.model.type != "logistic")
+
+    def failed(run):
+        return [each["values"] for each in run.report["sweep"]["trials"] if each["error"]]
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(AutoSearch, "_row_seconds", row_seconds)
+    whole = auto(lab.data)
+    shutil.rmtree(whole.path)
+    with monkeypatch.context() as patch:
+        patch.setattr(AutoSearch, "conclude", full_disk)
+        with pytest.raises(nnlab.RunError):
+            auto(lab.data)
+    [folder] = lab.out.iterdir()
+    assert failed(nnlab.load(sweeping.resume(folder, workers=1))) == failed(whole) != []
+
+
 def test_it_is_a_strategy_of_the_sweep(lab):
     sweep = {"strategy": "auto", "time": "1h"}
     report = lab.sweep({"data": str(lab.data), "model": "logistic", "sweep": sweep}).report

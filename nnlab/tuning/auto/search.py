@@ -150,6 +150,8 @@ class AutoSearch(Search):
             trial = self._trial(by_name[name], changes, probe)
             self.seen.add(identity(trial.config))
             self._note(Job([trial]), [entry])
+            if entry.error:
+                continue
             with suppress(InputError):  # only the best of a job has its models kept
                 kept = read_model(self._file(trial), Kept)
                 self._admit(trial, kept, entry.seconds).in_memory = None
@@ -207,10 +209,11 @@ class AutoSearch(Search):
 
     def _drop(self, candidate: Candidate) -> None:
         self.candidates.remove(candidate)
-        candidate.path.unlink()
         result = self.results[candidate.trial]
         failed = replace(result.entry, score=None, error=TOO_SLOW)
         self.results[candidate.trial] = replace(result, entry=failed)
+        self.journal.add([failed])  # it replaces the trial's earlier line, for a resumed search
+        candidate.path.unlink()
 
     def _adopt(self, blend: dict[Candidate, float], concluding: float) -> None:
         self.blend, self.concluding = blend, concluding
