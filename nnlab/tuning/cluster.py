@@ -148,9 +148,10 @@ class ClusterExecutor:
         self.complaint = complaint
 
     def _lost(self, error: BaseException) -> ConnectionError:
+        cause = str(error) or type(error).__name__
         return ConnectionError(
-            f"The cluster at {self.address} failed: {error or type(error).__name__}. Check that "
-            f"the scheduler is up, and that every worker has nnlab {VERSION} installed."
+            f"The cluster at {self.address} failed: {cause}. Check that the scheduler is up, "
+            f"and that every worker has nnlab {VERSION} installed."
         )
 
 

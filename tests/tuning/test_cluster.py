@@ -17,6 +17,14 @@ from tests.tuning.conftest import MLP, RATES, wait_for
 distributed = pytest.importorskip("distributed")
 
 
+def test_a_failure_without_a_message_is_named_by_its_kind():
+    from nnlab.tuning.cluster import ClusterExecutor
+
+    executor = object.__new__(ClusterExecutor)  # which connects to nothing
+    executor.address = "the-cluster"
+    assert "failed: TimeoutError. Check" in str(executor._lost(TimeoutError()))
+
+
 @pytest.fixture
 def cluster(tmp_path):
     """The address of a scheduler, and its two workers' processes."""
