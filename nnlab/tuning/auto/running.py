@@ -70,7 +70,7 @@ class AutoRun:
         if self.outside and not dataset.layout.image:
             raise InputError(
                 f"A pretrained model needs images, and {dataset.name} is a table. Leave it out, or "
-                "give the shape, as in --set 'data.image=[1, 28, 28]'."
+                'give the shape, as in --set "data.image=[1, 28, 28]".'
             )
         self.templates = self._portfolio("pretrained" if self.outside else kind_of(dataset))
         _check(self.templates, self.training)
