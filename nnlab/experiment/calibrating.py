@@ -1,5 +1,6 @@
 """A config's threshold, and probabilities for a run that has no validation to learn them from."""
 
+import logging
 from contextlib import suppress
 
 import numpy as np
@@ -15,6 +16,8 @@ from nnlab.scores.calibration import Calibration, calibrate
 from nnlab.scores.rule import Threshold
 
 LEAST_ROWS = 1000  # for the further fit, which takes a quarter of the rows if that is more
+
+log = logging.getLogger("nnlab")
 
 
 def threshold_of(config: Config, layout: Layout) -> Threshold:
@@ -37,4 +40,8 @@ def from_further_fit(config: Config, layout: Layout, rows: Rows, memory: int) ->
         bench = Workbench(TrainingSet(layout, rows, [split]), memory, reused=False)
         if answers := bench.validate([config])[0].held_out:
             return calibrate(answers.class_scores, rows.y[split.held_out], shares)
-    return Calibration(0.0, np.log(shares))  # with no evidence, the class shares are all there is
+    log.warning(
+        "No model could be fitted to a part of the rows to calibrate this one, so every row's "
+        "probabilities are the class shares."
+    )
+    return Calibration(0.0, np.log(shares))  # every class has a training row, so no share is 0

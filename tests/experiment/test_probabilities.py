@@ -103,11 +103,12 @@ def test_what_has_no_probabilities_says_why(run):
         run(data="iris", model="svm", threshold=0.3)
 
 
-def test_rows_too_few_to_hold_out_give_the_class_shares(run):
+def test_rows_too_few_to_hold_out_give_the_class_shares(run, caplog):
     data = {"x": np.eye(2), "y": ["a", "b"], "test": "none"}
     assert run(data=data, validation="none", model="svm").probabilities(np.eye(2)) == (
         pytest.approx(np.full((2, 2), 0.5))
     )
+    assert "probabilities are the class shares" in caplog.text
 
 
 def test_a_model_that_finds_no_bad_loan_says_so(run):
