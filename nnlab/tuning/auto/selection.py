@@ -64,7 +64,7 @@ class Selector:
             selector = Selector(self.like.take(others), self.metric, self.rule, self.most)
             weights = selector.weights([output[others] for output in outputs])
             result[inside] = mean_of([output[inside] for output in outputs], weights)
-            own = decisions[weights.argmax()] if weights.max() == 1 else None
+            own = decisions[int(weights.argmax())] if weights.max() == 1 else None
             labels[inside] = result[inside].argmax(axis=1) if own is None else own[inside]
         return self._scored(result, labels)
 
