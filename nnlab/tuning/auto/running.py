@@ -70,7 +70,7 @@ class AutoRun:
         if self.outside and not dataset.layout.image:
             raise InputError(
                 f"A pretrained model needs images, and {dataset.name} is a table. Leave it out, or "
-                "give the shape, as in --set 'data.image=[1, 28, 28]'."
+                'give the shape, as in --set "data.image=[1, 28, 28]".'
             )
         self.templates = self._portfolio("pretrained" if self.outside else kind_of(dataset))
         _check(self.templates, self.training)
@@ -156,8 +156,7 @@ class AutoRun:
         blend = dict(sorted(search.blend.items(), key=lambda pair: -pair[1]))
         config, kept = self._blend_config(blend), [each.kept for each in blend]
         searching, share = search.journal.elapsed, self.plan.for_importance
-        validation = search.selector.validated([each.output for each in search.contenders])
-        record = record_of(config, self.dataset, self.training, kept, validation)
+        record = record_of(config, self.dataset, self.training, kept, search.validated())
         spare = self.plan.budget - search.journal.elapsed - self.writing
         seconds = min(max(spare, share / 2), 2 * share)
         importance = importance_of(config, self.training, kept, seconds)

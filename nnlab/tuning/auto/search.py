@@ -16,6 +16,7 @@ from nnlab.core.deadline import Deadline, OutOfTimeError
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress
 from nnlab.core.saved import to_arrays
+from nnlab.experiment.blend import mean_of
 from nnlab.experiment.calibrating import threshold_of
 from nnlab.experiment.importance import rows_predicted
 from nnlab.experiment.keeping import Kept
@@ -30,7 +31,7 @@ from nnlab.storage.model_file import read_model
 from nnlab.tuning.auto.costs import Costs
 from nnlab.tuning.auto.plan import AutoPlan
 from nnlab.tuning.auto.portfolio import AutoTrial, Changes, Template
-from nnlab.tuning.auto.selection import PARTS, Selector, mean_of
+from nnlab.tuning.auto.selection import PARTS, Selector
 from nnlab.tuning.jobs import Executor, Job
 from nnlab.tuning.journal import Journal
 from nnlab.tuning.judging import Judge
@@ -49,6 +50,7 @@ class Candidate:
     trial: AutoTrial
     path: Path
     output: Array  # its held-out probabilities or values
+    decisions: Array | None  # its own held-out labels, if it is one classifier and not a mean
     loss: float
     in_memory: Kept | None
     row_seconds: float | None = None
@@ -112,6 +114,12 @@ class AutoSearch(Search):
     def single_score(self) -> float:
         return self.best_single.loss * METRICS[self.judge.metric].sign
 
+    def validated(self) -> Scored:
+        """The held-out rows, each predicted by members that were chosen without it."""
+        contenders = self.contenders
+        outputs = [each.output for each in contenders]
+        return self.selector.validated(outputs, [each.decisions for each in contenders])
+
     def new_job(self, template: Template, changes: Changes, probe: bool = False) -> Job | None:
         """None if it has been tried."""
         path = template.path(changes)
@@ -142,6 +150,8 @@ class AutoSearch(Search):
             trial = self._trial(by_name[name], changes, probe)
             self.seen.add(identity(trial.config))
             self._note(Job([trial]), [entry])
+            if entry.error:
+                continue
             with suppress(InputError):  # only the best of a job has its models kept
                 kept = read_model(self._file(trial), Kept)
                 self._admit(trial, kept, entry.seconds).in_memory = None
@@ -199,10 +209,11 @@ class AutoSearch(Search):
 
     def _drop(self, candidate: Candidate) -> None:
         self.candidates.remove(candidate)
-        candidate.path.unlink()
         result = self.results[candidate.trial]
         failed = replace(result.entry, score=None, error=TOO_SLOW)
         self.results[candidate.trial] = replace(result, entry=failed)
+        self.journal.add([failed])  # it replaces the trial's earlier line, for a resumed search
+        candidate.path.unlink()
 
     def _adopt(self, blend: dict[Candidate, float], concluding: float) -> None:
         self.blend, self.concluding = blend, concluding
@@ -242,7 +253,8 @@ class AutoSearch(Search):
     def _admit(self, trial: AutoTrial, kept: Kept, seconds: float) -> Candidate:
         self.costs.observe(trial, seconds, kept)
         loss = self.judge.loss(trial.config, kept.held_out)
-        candidate = Candidate(trial, self._file(trial), kept.expected(), loss, kept)
+        decisions = kept.y if self.judge.layout.classes and len(kept.predictors) == 1 else None
+        candidate = Candidate(trial, self._file(trial), kept.expected(), decisions, loss, kept)
         self.candidates.append(candidate)
         self.candidates.sort(key=lambda each: each.trial.number)  # not by who finished first
         return candidate

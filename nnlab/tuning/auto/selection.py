@@ -1,12 +1,13 @@
 """Choosing a blend by held-out outputs: greedy forward selection (Caruana et al., 2004)."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from nnlab.core.arrays import Array
+from nnlab.experiment.blend import mean_of
 from nnlab.scores.metrics import FORMULAS
 from nnlab.scores.registry import METRICS
 from nnlab.scores.rule import Rule
@@ -45,29 +46,34 @@ class Selector:
 
     def score(self, output: Array) -> float:
         """By the metric, of one candidate's or blend's output."""
-        if not self.like.are_classes:
-            return FORMULAS[self.metric](replace(self.like, y=output))
-        y = self.rule.labels(output.argmax(axis=1), output)
-        return FORMULAS[self.metric](replace(self.like, y=y, probabilities=output))
+        return FORMULAS[self.metric](self._scored(output))
 
     def loss(self, output: Array) -> float:
         return self.score(output) * METRICS[self.metric].sign
 
-    def validated(self, outputs: Sequence[Array]) -> Array:
-        """Each row's output from a blend that was chosen without that row, or its group.
+    def validated(self, outputs: Sequence[Array], decisions: Sequence[Array | None]) -> Scored:
+        """Each row's prediction from a blend that was chosen without that row, or its group.
 
         The chosen blend's own score is too good: among many candidates, some are lucky.
+        A candidate that would be saved as itself, if chosen alone, has its own `decisions`.
         """
-        assert self.like.groups is not None
-        group = np.unique(self.like.groups, return_inverse=True)[1]
-        part = np.random.default_rng(0).permutation(group.max() + 1)[group] % PARTS
-        result = np.empty_like(outputs[0])
+        part = self.like.blocks(PARTS)
+        result, labels = np.empty_like(outputs[0]), np.zeros(len(part), int)
         for inside in (part == number for number in np.unique(part)):
             others = np.flatnonzero(inside if inside.all() else ~inside)
             selector = Selector(self.like.take(others), self.metric, self.rule, self.most)
             weights = selector.weights([output[others] for output in outputs])
             result[inside] = mean_of([output[inside] for output in outputs], weights)
-        return result
+            own = decisions[int(weights.argmax())] if weights.max() == 1 else None
+            labels[inside] = result[inside].argmax(axis=1) if own is None else own[inside]
+        return self._scored(result, labels)
+
+    def _scored(self, output: Array, labels: Array | None = None) -> Scored:
+        """Without `labels` or a threshold, the likeliest class is predicted."""
+        if not self.like.are_classes:
+            return replace(self.like, y=output)
+        y = self.rule.labels(output.argmax(axis=1) if labels is None else labels, output)
+        return replace(self.like, y=y, probabilities=output)
 
     def _evidence(self, outputs: Sequence[Array]) -> tuple[Array, Losses, Array]:
         """What of each output the loss needs, which blends as the outputs do; and whose it is."""
@@ -81,10 +87,6 @@ class Selector:
         listed = np.argsort(list(map(self.loss, outputs)), kind="stable")[:SHORTLIST]
         evidence = np.array([outputs[each] for each in listed])
         return evidence, lambda blends: np.array(list(map(self.loss, blends))), listed
-
-
-def mean_of(outputs: Sequence[Array], weights: Iterable[float]) -> Array:
-    return np.asarray(sum(w * output for w, output in zip(weights, outputs, strict=True) if w))
 
 
 def _log_losses(of_truth: Array) -> Array:
