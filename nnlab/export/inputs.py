@@ -44,9 +44,7 @@ def declared(graph: Graph, layout: Layout, *, fine: bool = False) -> tuple[list[
         tensor = graph.input(name, object if column.role == "category" else np.float64, [ROWS])
         inputs.append(Input(tensor, _description(column)))
     pairs = [(column, given.tensor) for column, given in zip(columns, inputs, strict=True)]
-    values = [
-        _level_numbers(x, column.levels) if column.role == "category" else x for column, x in pairs
-    ]
+    values = [_values(x, column, layout) for column, x in pairs]
     values += [_calendar(x, part) for column, x in pairs for part in column.calendar]
     return inputs, stack(values, axis=1)
 
@@ -55,7 +53,7 @@ def _matrix(graph: Graph, layout: Layout, dtype: str) -> tuple[list[Input], Tens
     x = graph.input("x", dtype, [ROWS, layout.width])
     if not layout.image:
         about = {"kind": "numbers", "columns": layout.columns, "type": dtype}
-        return [Input(x, about)], x.astype(np.float64)
+        return [Input(x, about)], _with_gaps(x, layout).astype(np.float64)
     axes = list(zip(["channel", "line", "column"], layout.image, strict=True))
     rows = x
     if layout.look and layout.look.channels_last:  # as the training file had them
@@ -82,6 +80,20 @@ def too_fine_for_float32(predictor: Predictor) -> bool:
 def _description(column: Column) -> dict[str, Any]:
     details = {"levels": column.levels, "unit": "hours" if column.clock else column.unit}
     return {"kind": column.role, "column": column.name} | {k: v for k, v in details.items() if v}
+
+
+def _values(x: Tensor, column: Column, layout: Layout) -> Tensor:
+    if column.role == "category":
+        return _level_numbers(x, column.levels)
+    return _with_gaps(x, layout) if column.role == "number" else x
+
+
+def _with_gaps(x: Tensor, layout: Layout) -> Tensor:
+    """NaN for each number that `data.missing` named as a code for a gap, such as -99."""
+    for code in map(as_number, layout.missing or ()):
+        if code is not None and not np.isnan(code):
+            x = x.replaced(x.equals(code), np.nan)
+    return x
 
 
 def _level_numbers(words: Tensor, levels: tuple[str, ...]) -> Tensor:

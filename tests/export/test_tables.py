@@ -166,3 +166,15 @@ def test_the_calendar_is_nnlabs_on_both_sides_of_1970(seconds):
 def test_levels_are_known_as_other_readers_spell_them(levels, words, numbers):
     rows = rows_from(Column("kind", "category", levels=levels), np.array(words, object))
     assert_allclose(rows[:, 0], numbers)
+
+
+@pytest.mark.parametrize("columns", [["dose", "age"], ["dose", "age", "city"]])
+def test_a_code_for_gaps_is_a_gap(columns, tmp_path):
+    TABLE[columns].fillna({"dose": -99.9}).assign(y=VALUES).to_csv(
+        file := tmp_path / "coded.csv", index=False
+    )
+    data = {"path": str(file), "target": "y", "missing": ["?", "-99.9"]}
+    run = nnlab.train({"data": data, "model": "linear"}, tmp_path)
+    assert NEW.dose.isna().any()
+    predicted = assert_same_predictions(run, NEW[columns].fillna({"dose": -99.9}), tmp_path)
+    assert_allclose(predicted, run.predict(NEW[columns]))
