@@ -78,9 +78,11 @@ def precision_recall(axes: Axes, counts: Counts) -> None:
 
 @drawing
 def reliability(axes: Axes, came_true: Array, probability: Array, name: str | None) -> None:
-    """Rows in bins of equal size, for the probability of one class or else of the likeliest."""
+    """Rows in bins of like size, for the probability of one class or else of the likeliest."""
     count = min(max(len(probability) // 25, 3), 10, len(probability))
-    bins = np.array_split(np.argsort(probability), count)
+    # Equal probabilities share a bin. Parted by the rows' order, they would look miscalibrated.
+    numbers = np.searchsorted(np.sort(probability), probability) * count // len(probability)
+    bins = [numbers == number for number in np.unique(numbers)]
     said, seen = (
         np.array([each[rows].mean() for rows in bins]) for each in (probability, came_true)
     )

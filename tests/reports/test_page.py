@@ -1,7 +1,9 @@
 import numpy as np
 from PIL import Image
 
+from nnlab.reports import plots
 from nnlab.reports.blocks import eight_bit
+from nnlab.reports.charts import Chart
 from tests.pages import AWKWARD, ParsedPage, content, drawn, words
 from tests.records import make_run, sweep_extra
 
@@ -68,3 +70,10 @@ def test_a_refitted_network_shows_the_curves_of_its_validation(tmp_path):
     lines = drawn(folder)["accuracy-by-epoch"]
     assert lines["train"] == [[1, 0.25], [2, 0.5]]
     assert lines["validation"] == [[1, 0.2], [2, 0.4]]
+
+
+def test_true_probabilities_lie_on_the_diagonal_though_many_are_equal():
+    probability = np.repeat([0.25, 0.75], 100)
+    came_true = np.repeat([False, True, False, True], [75, 25, 25, 75])
+    figure = Chart("", plots.reliability(came_true, probability, "a")).figure()
+    assert figure.axes[0].lines[-1].get_xydata().tolist() == [[0.25, 0.25], [0.75, 0.75]]
