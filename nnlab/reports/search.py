@@ -35,7 +35,7 @@ def leaderboard(report: Report, limit: int) -> TextTable | None:
         ),
         (METRICS[metric].title, [figure(metric, t["validation"]) for t in shown]),
         ("Spread", [plus_or_minus(figure(metric, t["spread"])) for t in shown]),
-        *((short_key(key), [swept_text(t, key) for t in shown]) for key in sweep["keys"]),
+        *((short_key(key), [_setting(t, key) for t in shown]) for key in sweep["keys"]),
         ("Epochs", [t["epochs"] for t in shown]),
         ("Seconds", [rounded(t["seconds"], ".2f") for t in shown]),
         ("Trial", [t["trial"] for t in shown]),
@@ -51,6 +51,11 @@ def leaderboard(report: Report, limit: int) -> TextTable | None:
     )
     minor = ("Spread", "Epochs", "Seconds", "Trial")
     return TextTable(header, list(zip(*cells, strict=True)), "Leaderboard", note, minor)
+
+
+def _setting(trial: TrialRow, key: str) -> str | None:
+    """A trial that leaves the kernel as the config has it still has one."""
+    return swept_text(trial, key) or (key == "model.kernel" and trial.get("kernel")) or None
 
 
 def _status(trial: TrialRow) -> str:

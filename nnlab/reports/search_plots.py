@@ -85,7 +85,8 @@ def _score_against(
     axes: Axes, key: str, series: Series, by: str | None, best: TrialRow, metric: str, orderly: bool
 ) -> None:
     values = _values([trial for trials in series.values() for trial in trials], key)
-    numeric = all(type(value) in (int, float) for value in values)
+    numbers = [value for value in values if type(value) in (int, float)]  # these come first
+    numeric = len(numbers) == len(values)
     labels = list(map(setting_text, values))
     places = dict(zip(labels, values if numeric else range(len(values)), strict=True))
     entries: charts.Entries = []
@@ -96,10 +97,14 @@ def _score_against(
         scores = np.array([trial["validation"] for trial in trials])
         tried, leading = np.unique(x, return_index=True)
         # Drawn at random, each value comes once, and a line would show the other keys' noise.
-        joined = type(values[0]) in (int, float) and (orderly or len(tried) < len(x) / 1.5)
+        joined = bool(numbers) and (orderly or len(tried) < len(x) / 1.5)
         style = charts.line_style(number, marker=charts.marker(number), markersize=4)
         [others] = axes.plot(np.delete(x, leading), np.delete(scores, leading), **style)
         others.set(linestyle="", alpha=0.3, markeredgewidth=0)
+        if joined and not numeric:  # a word such as `median` has no place on the numbers' line
+            words = tried >= len(numbers)
+            axes.plot(tried[words], scores[leading[words]], **style | {"linestyle": ""})
+            tried, leading = tried[~words], leading[~words]
         [line] = axes.plot(tried, scores[leading], **style)
         if not joined:
             line.set(linestyle="")

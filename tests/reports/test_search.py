@@ -1,5 +1,5 @@
 from nnlab.cli.terminal import show_run
-from nnlab.reports.search import families_table
+from nnlab.reports.search import families_table, leaderboard
 from nnlab.storage.folder import read_report
 from tests.pages import ParsedPage, drawn
 from tests.records import make_run, sweep_extra
@@ -73,3 +73,19 @@ def test_auto_shows_its_work_everywhere(tmp_path, capsys):
         assert "Which columns matter" in text or "$age$ +42.0% ± 1.0%" in text
         assert "3 trials in 4.5 s" in text and "best-single.yaml" in text
     assert drawn(folder)["score-against-time"]["blend"] == [[1, 0.9], [3, 0.95]]
+
+
+def test_a_line_joins_numbers_but_not_words(tmp_path):
+    points = [{"model.C": c, "model.gamma": g} for c in (1, 9) for g in (1, 2, "scale")]
+    folder = swept(tmp_path, points, [0.5, 0.6, 0.9, 0.8, 0.7, 0.4])
+    assert drawn(folder)["accuracy-against-model-gamma"] == {
+        "1": [[0, 0.5], [1, 0.6]],
+        "9": [[0, 0.8], [1, 0.7]],
+    }
+
+
+def test_the_leaderboard_names_a_kernel_that_a_trial_left_as_it_was(tmp_path):
+    report = read_report(swept(tmp_path, [{"model.C": 1}, {"model.kernel": "linear"}], [0.9, 0.8]))
+    report["sweep"]["trials"][0]["kernel"] = "rbf"
+    header, *rows = leaderboard(report, 10).cells()
+    assert [row[header.index("kernel")] for row in rows] == ["rbf", "linear"]
