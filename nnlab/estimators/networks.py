@@ -78,7 +78,7 @@ class NetworkEstimator(Estimator):
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         classes, validation = len(getattr(self, "classes_", ())), None
         if self.early_stopping:
-            held_out, kept = self._split(len(y), random)
+            held_out, kept = self._split(y, classes, random)
             validation = x[held_out], y[held_out], weights[held_out]
             x, y, weights = x[kept], y[kept], weights[kept]
         start = build_network(
@@ -118,14 +118,22 @@ class NetworkEstimator(Estimator):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
-    def _split(self, rows: int, random: np.random.Generator) -> list[Array]:
+    def _split(self, y: Array, classes: int, random: np.random.Generator) -> list[Array]:
+        """The rows to hold out, and those to train on."""
+        rows = len(y)
         count = int(np.ceil(self.validation_fraction * rows))
         if not 0 < count < rows:
             raise ValueError(
                 f"early_stopping cannot hold out validation_fraction={self.validation_fraction} "
                 f"of {rows} rows. Change that, or turn early_stopping off."
             )
-        return np.split(random.permutation(rows), [count])
+        order = random.permutation(rows)
+        if classes:
+            # By how far through its class a row is, so each class gives its share and keeps a row.
+            order, sizes = order[np.argsort(y[order], kind="stable")], np.bincount(y)
+            through = np.concatenate([np.arange(1, size + 1) / size for size in sizes if size])
+            order = order[np.argsort(through, kind="stable")]
+        return np.split(order, [count])
 
     def _optimizer(self) -> Optimizer:
         if self.solver == "adam":

@@ -175,3 +175,12 @@ def test_early_stopping_keeps_a_network_from_learning_noise():
     )
     assert early.n_iter_ < late.n_iter_
     assert log_loss(truth, early.predict_proba(new)) < log_loss(truth, late.predict_proba(new)) / 2
+
+
+def test_early_stopping_holds_out_a_share_of_each_class():
+    y = np.repeat([0, 1, 2], [80, 20, 1])
+    network = NetworkClassifier(early_stopping=True, validation_fraction=0.245)
+    for seed in range(5):
+        held_out, kept = network._split(y, 3, np.random.default_rng(seed))
+        assert np.bincount(y[held_out]).tolist() == [20, 5]
+        assert sorted([*held_out, *kept]) == list(range(101))
