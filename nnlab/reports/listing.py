@@ -1,5 +1,6 @@
 """One line for each run in a results folder."""
 
+import os
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -62,7 +63,7 @@ def _rank(run: Summary) -> tuple[int, float]:
 def runs_table(runs: list[Summary]) -> TextTable:
     rows = [
         [
-            Path(run.run).name,
+            run.run.rpartition(os.sep)[2],  # a Path would cost as much as the rest of the line
             run.time[:-3],
             run.model or run.status.upper(),
             METRICS[run.metric].title if run.metric else None,

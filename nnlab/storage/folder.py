@@ -1,9 +1,11 @@
 """Making run folders, finding them again, and reading their reports."""
 
 import errno
+import io
 import itertools
 import json
 import logging
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -74,7 +76,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
-def check_format(number: int, path: Path) -> None:
+def check_format(number: int, path: Path | str) -> None:
     if number > FORMAT:
         raise InputError(
             f"{path} has format {number}, and this nnlab reads up to {FORMAT}. "
@@ -97,9 +99,11 @@ def begun_by(folder: Path) -> str:
 
 
 def read_report(folder: Path) -> Report:
-    path = folder / "report.json"
+    # With a Path and a buffer, opening a report would take half as long as parsing it.
+    path = f"{folder}{os.sep}report.json"
     try:
-        report: Report = json.loads(path.read_bytes())
+        with io.FileIO(path) as file:
+            report: Report = json.loads(file.readall())
         check_format(report["format"], path)
     except FileNotFoundError:
         raise InputError(
@@ -107,9 +111,9 @@ def read_report(folder: Path) -> Report:
             f"If it was stopped, finish it: nnlab {begun_by(folder)} --resume {quoted(folder)}"
         ) from None
     except (ValueError, KeyError, TypeError) as error:
-        raise damaged(path) from error
+        raise damaged(Path(path)) from error
     if not report.keys() >= REPORT_KEYS:
-        raise damaged(path)
+        raise damaged(Path(path))
     return report
 
 
