@@ -137,13 +137,18 @@ def _entry(folder: Path) -> RunFolder | None:
     except (InputError, OSError):
         if not _is_run(folder):
             return None
-        status = "unreadable" if (folder / "report.json").exists() else "unfinished"
+        status = "unreadable" if _has_report(folder) else "unfinished"
         return RunFolder(folder, status, folder.stat().st_mtime, None)
     return RunFolder(folder, "finished", report["finished"], report)
 
 
 def _is_run(folder: Path) -> bool:
-    return folder.is_dir() and bool(STAMPED.search(folder.name) or any(folder.glob("report.json")))
+    return folder.is_dir() and bool(STAMPED.search(folder.name) or _has_report(folder))
+
+
+def _has_report(folder: Path) -> bool:
+    """Not `Path.exists`, which raises in a folder that we may not open, such as another user's."""
+    return os.access(folder / "report.json", os.F_OK)
 
 
 def find_run(reference: str, results: Path, *, finished: bool = False) -> Path:
