@@ -8,7 +8,13 @@ from pathlib import Path
 
 import click
 
-from nnlab.cli.options import check_start_or_resume, run_options, scheduler_option, workers_option
+from nnlab.cli.options import (
+    check_start_or_resume,
+    run_options,
+    scheduler_option,
+    target_option,
+    workers_option,
+)
 from nnlab.cli.terminal import progress_bars, show_run
 from nnlab.core.errors import InputError
 from nnlab.storage.folder import find_run
@@ -19,7 +25,7 @@ from nnlab.storage.folder import find_run
 @click.option(
     "--time", "budget", metavar="TIME", help="The budget: 30s, 10m or 1h.  [default: 60s]"
 )
-@click.option("--target", metavar="COLUMN", help="The column to predict.  [default: inferred]")
+@target_option
 @click.option("--metric", metavar="NAME", help="The score to choose by.  [default: log_loss, rmse]")
 @click.option("--pretrained", is_flag=True, help="Use an image model trained on outside data.")
 @run_options

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from nnlab.cli.options import quiet_option
 from nnlab.data.catalogue import SETS
 
 MOST_LINES = 40
@@ -37,7 +38,7 @@ def list_sets() -> None:
     type=click.Path(exists=True, path_type=Path),
     help="Use the official archives in this folder, or this archive.",
 )
-@click.option("--quiet", is_flag=True, help="Show no progress.")
+@quiet_option
 def get(name: str, local: Path | None, quiet: bool) -> None:
     """Download a set into $NNLAB_DATA, or else ./data."""
     from nnlab.cli.terminal import progress_bars

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from nnlab.cli.options import target_option
 from nnlab.cli.terminal import progress_bars
 from nnlab.core.shell import quoted
 from nnlab.storage.folder import file_stem
@@ -21,7 +22,7 @@ MODELS = "svm", "mlp", "cnn", "linear", "logistic", "kernel_ridge"
     default="svm",
     show_default=True,
 )
-@click.option("--target", metavar="COLUMN", help="The column to predict.  [default: inferred]")
+@target_option
 @click.option(
     "--set",
     "overrides",

@@ -36,6 +36,12 @@ workers_option = click.option(
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run the trials on this Dask cluster."
 )
+target_option = click.option(
+    "--target", metavar="COLUMN", help="The column to predict.  [default: inferred]"
+)
+quiet_option = click.option(
+    "--quiet", "-q", is_flag=True, help="Show no progress or remarks, only warnings."
+)
 RUN_OPTIONS = (
     click.option(
         "--set",
@@ -52,7 +58,7 @@ RUN_OPTIONS = (
         help="The folder in which the run's own folder is made.",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print the report as JSON."),
-    click.option("--quiet", "-q", is_flag=True, help="Show no progress or remarks, only warnings."),
+    quiet_option,
 )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 import nnlab
-from nnlab.cli.options import results_option, run_argument
+from nnlab.cli.options import quiet_option, results_option, run_argument
 from nnlab.cli.saving import check_predictions_place, save
 from nnlab.cli.terminal import progress_bars, show, show_json
 from nnlab.core.errors import InputError
@@ -37,7 +37,7 @@ CELLS_AT_ONCE = 250_000
 @click.option(
     "--keep", multiple=True, metavar="COLUMN", help="Copy this column of DATA, such as an id."
 )
-@click.option("--quiet", "-q", is_flag=True, help="Show no progress or remarks, only warnings.")
+@quiet_option
 @results_option
 def predict(
     run: str,

@@ -15,7 +15,7 @@ from nnlab.reports.tables import cell_text
 from nnlab.scores.comparing import score_interval
 from nnlab.scores.metrics import FORMULAS
 from nnlab.scores.scored import Scored
-from nnlab.storage.archives import read_arrays
+from nnlab.storage.archives import read_optional_arrays
 from nnlab.storage.folder import STAMPED, Report, read_report
 from nnlab.storage.predictions import read_predictions
 
@@ -38,13 +38,13 @@ class Entrant:
 
     @cached_property
     def test(self) -> tuple[Scored, Array]:
-        """Its test rows, and which of them are neither copies nor kin of training rows."""
+        """Its test rows, and which of them are new: no training row's copy, or in its group."""
         task, rows = self.report["task"], self.report["test"]["n"]
         y, truth = read_predictions(self.folder, task, rows)
         if task == "classification":
             labels = np.hstack([y, truth]).astype(str)
             y, truth = np.unique(labels, return_inverse=True)[1].reshape(rows, 2).T
-        outputs = read_arrays(file) if (file := self.folder / "outputs.npz").exists() else {}
+        outputs = read_optional_arrays(self.folder / "outputs.npz")
         new = outputs.get("test.new", np.ones(rows, bool))
         return Scored(truth, y, groups=outputs.get("test.groups")), new
 

@@ -25,7 +25,7 @@ from nnlab.reports.histories import curves_note, learning_curves
 from nnlab.reports.search_plots import search_blocks
 from nnlab.reports.views import Views
 from nnlab.scores.metrics import hits_and_alarms
-from nnlab.storage.archives import read_arrays
+from nnlab.storage.archives import read_optional_arrays
 from nnlab.storage.folder import Report, read_report
 from nnlab.storage.predictions import read_predictions
 
@@ -107,8 +107,8 @@ def _cards(report: Report) -> Iterator[Card]:
 
 
 def _probability_charts(folder: Path, report: Report) -> Iterator[Chart]:
-    file, part = folder / "outputs.npz", "test" if report["test"] else "validation"
-    outputs = read_arrays(file) if file.exists() else {}
+    outputs = read_optional_arrays(folder / "outputs.npz")
+    part = "test" if report["test"] else "validation"
     if f"{part}.probabilities" not in outputs:
         return
     truth, probabilities = outputs[f"{part}.truth"], outputs[f"{part}.probabilities"]
@@ -149,7 +149,7 @@ def _confusion(report: Report) -> Iterator[Block]:
 
 
 def _images(folder: Path, report: Report) -> Iterator[Block]:
-    pictures = read_arrays(file) if (file := folder / "pictures.npz").exists() else {}
+    pictures = read_optional_arrays(folder / "pictures.npz")
     if "mistakes" in pictures:
         mistakes = report["test"]["mistakes"]
         yield Gallery(

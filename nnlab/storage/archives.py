@@ -22,6 +22,11 @@ def read_arrays(path: Path) -> dict[str, Array]:
     return read_archive(path)[1]
 
 
+def read_optional_arrays(path: Path) -> dict[str, Array]:
+    """For a file that only some runs have."""
+    return read_arrays(path) if path.exists() else {}
+
+
 def read_archive(path: Path) -> tuple[int, dict[str, Array]]:
     """The format number, and the arrays."""
     try:
