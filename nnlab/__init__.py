@@ -1,4 +1,4 @@
-"""Train and tune kernel SVMs and neural networks from a config."""
+"""Find, train and score kernel machines and neural networks for your data."""
 
 # Each function imports what it needs, so that `nnlab --help` pays for none of it.
 from __future__ import annotations

@@ -51,7 +51,7 @@ def export(run: str, out: Path, results: Path) -> None:
     lines = [f"Wrote {out}" + f" and {data}, which must stay beside it" * file.needs_data_file]
     lines += [*_described(file.metadata["inputs"]), f"Outputs: {', '.join(outputs)}"]
     if file.metadata.get("classes") and len(outputs) == 1:
-        lines.append("The run was saved without probabilities. To get them, train it again.")
+        lines.append("The run has no probabilities. To get them, train it with calibrate: true.")
     click.echo("\n".join(lines), err=True)
 
 

@@ -95,7 +95,7 @@ def _stop(message: str, status: int) -> NoReturn:
 )
 @click.version_option(VERSION, message="nnlab %(version)s")
 def main() -> None:
-    """Train and tune kernel SVMs and neural networks from a YAML config.
+    """Find, train and score kernel machines and neural networks for your data.
 
     \b
     A first run:

@@ -17,7 +17,7 @@ LEVEL = 0.05  # a smaller p counts as more than chance
 class Pair(NamedTuple):
     ahead: Entrant
     behind: Entrant
-    level: bool  # neither is ahead after all
+    tied: bool  # neither is ahead after all
     rows: int
     wins: tuple[int, int]  # the rows on which each does better than the other
     test: str
@@ -60,8 +60,8 @@ def tested_pair(first: Entrant, second: Entrant) -> Pair | str:
     else:
         p, test = paired_t(gains), "paired t-test"
     test += ", each class counting alike" * balanced
-    level = bool(gains.sum() <= 1e-12 * np.abs(gains).sum())
-    return Pair(first, second, level, len(gains), wins, test, p)
+    tied = bool(gains.sum() <= 1e-12 * np.abs(gains).sum())
+    return Pair(first, second, tied, len(gains), wins, test, p)
 
 
 def verdict(first: Entrant, second: Entrant) -> tuple[str, str]:
@@ -70,7 +70,7 @@ def verdict(first: Entrant, second: Entrant) -> tuple[str, str]:
     if isinstance(pair, str):
         return f"{both} {pair}, so their difference is not tested.", ""
     ahead, behind = pair.ahead.name, pair.behind.name
-    if pair.level:
+    if pair.tied:
         finding = f"{both} do equally well."
     elif pair.p < LEVEL:
         finding = f"{ahead} is better than {behind}, by more than chance."
@@ -96,7 +96,7 @@ def pairs_table(runs: Sequence[Entrant]) -> TextTable | None:
         [
             pair.ahead.name,
             pair.behind.name,
-            "none" if pair.level else "beyond chance" if p < LEVEL else "could be chance",
+            "none" if pair.tied else "beyond chance" if p < LEVEL else "could be chance",
             _p_text(p),
             _p_text(pair.p),
             *pair.wins,

@@ -81,7 +81,7 @@ def run_scores_table(report: Report) -> TextTable:
     if report["refitted"] and folds:
         remarks.append("The model was refitted on all training rows.")
     if "blend" in report or "auto" in report:
-        remarks.append("Train is a sample of the training rows, where they are many.")
+        remarks.append("Train is scored on a sample of the training rows.")
     if copies := (report["test"] or {}).get("copies"):
         sets["Test, new rows"] = report["test"]["without_copies"]
         group = f", or share their {group}" if (group := report["data"].get("group")) else ""

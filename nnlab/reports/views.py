@@ -1,4 +1,4 @@
-"""What a model makes of its inputs. A higher floor runs the model; here that is only drawn."""
+"""What a model makes of its inputs. `experiment.viewing` runs it, and reports only draw."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -181,7 +181,7 @@ def _latest(results: Path, finished: bool) -> Path:
     runs = [run._replace(report=None) for run in scan_runs(results)]
     runs.sort(key=lambda run: run.time, reverse=True)
     if not runs:
-        raise InputError(f"There are no runs in {results}. Make one with `nnlab train CONFIG`.")
+        raise InputError(f"There are no runs in {results}. Make one with `nnlab auto DATA`.")
     chosen = next((run for run in runs if run.status == "finished" or not finished), runs[0])
     if chosen is not runs[0]:
         log.warning(f"Using {chosen.folder}, as {runs[0].folder.name} is {runs[0].status}.")

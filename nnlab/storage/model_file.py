@@ -1,7 +1,8 @@
 """Opening model.npz, in any released format."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from nnlab.core.saved import Saved, from_arrays
 from nnlab.storage.archives import read_archive
@@ -12,10 +13,13 @@ Root = TypeVar("Root", bound=Saved)
 
 def read_model(path: Path, kind: type[Root]) -> Root:
     number, arrays = read_archive(path)
+    makers: Mapping[str, Callable[..., Any]] = Saved.kinds
     if number == 1:
-        from nnlab.storage import format1
+        from nnlab.storage import format1  # late, as it imports every model
+
+        makers = format1.makers()
     try:
-        model = from_arrays(arrays, format1.makers() if number == 1 else Saved.kinds)
+        model = from_arrays(arrays, makers)
     except (KeyError, ValueError, TypeError) as error:
         raise damaged(path) from error
     if not isinstance(model, kind):
