@@ -103,7 +103,7 @@ def _score_against(
         others.set(linestyle="", alpha=0.3, markeredgewidth=0)
         if joined and not numeric:  # a word such as `median` has no place on the numbers' line
             words = tried >= len(numbers)
-            axes.plot(tried[words], scores[leading[words]], **style | {"linestyle": ""})
+            axes.plot(tried[words], scores[leading[words]], **style)[0].set(linestyle="")
             tried, leading = tried[~words], leading[~words]
         [line] = axes.plot(tried, scores[leading], **style)
         if not joined:
