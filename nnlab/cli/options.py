@@ -23,7 +23,7 @@ results_option = click.option(
 
 
 def complete_run(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
-    runs = scan_runs(ctx.params.get("results") or RESULTS)
+    runs = scan_runs(ctx.params.get("results") or RESULTS, brief=True)
     names = ["latest", *(run.folder.name for run in runs)]
     fitting = [CompletionItem(name) for name in names if name.startswith(typed)]
     return fitting or [CompletionItem(typed, type="dir")]
@@ -35,6 +35,12 @@ workers_option = click.option(
 )
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run the trials on this Dask cluster."
+)
+target_option = click.option(
+    "--target", metavar="COLUMN", help="The column to predict.  [default: inferred]"
+)
+quiet_option = click.option(
+    "--quiet", "-q", is_flag=True, help="Show no progress or remarks, only warnings."
 )
 RUN_OPTIONS = (
     click.option(
@@ -52,7 +58,7 @@ RUN_OPTIONS = (
         help="The folder in which the run's own folder is made.",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print the report as JSON."),
-    click.option("--quiet", "-q", is_flag=True, help="Show no progress or remarks, only warnings."),
+    quiet_option,
 )
 
 

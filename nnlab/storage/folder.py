@@ -1,9 +1,11 @@
 """Making run folders, finding them again, and reading their reports."""
 
 import errno
+import io
 import itertools
 import json
 import logging
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -23,6 +25,8 @@ MEMBERS_FOLDER = "members"  # the trials' models, while `auto` is under way
 HISTORY_FILE = "history.csv"
 VALIDATION_HISTORY_FILE = "validation-history.csv"  # of a run that was then refitted
 REPORT_KEYS = {"task", "finished", "data", "config", "train", "validation", "test", "seconds"}
+# How they begin in report.json, one level down
+LONG_LISTS = [b'\n    "%b": [\n' % key for key in (b"per_class", b"mistakes", b"trials")]
 STAMPED = re.compile(r"-\d{8}-\d{6}(-\d+)?$")
 
 log = logging.getLogger("nnlab")
@@ -74,7 +78,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
-def check_format(number: int, path: Path) -> None:
+def check_format(number: int, path: Path | str) -> None:
     if number > FORMAT:
         raise InputError(
             f"{path} has format {number}, and this nnlab reads up to {FORMAT}. "
@@ -96,10 +100,14 @@ def begun_by(folder: Path) -> str:
     return "sweep" if (folder / PLAN_FILE).exists() else "train"
 
 
-def read_report(folder: Path) -> Report:
-    path = folder / "report.json"
+def read_report(folder: Path, *, brief: bool = False) -> Report:
+    """If `brief`, its `LONG_LISTS` may be empty: they are most of the time that parsing takes."""
+    # With a Path and a buffer, opening a report would take half as long as parsing it.
+    path = f"{folder}{os.sep}report.json"
     try:
-        report: Report = json.loads(path.read_bytes())
+        with io.FileIO(path) as file:
+            text = file.readall()
+        report: Report = json.loads(_without_long_lists(text) if brief else text)
         check_format(report["format"], path)
     except FileNotFoundError:
         raise InputError(
@@ -107,10 +115,19 @@ def read_report(folder: Path) -> Report:
             f"If it was stopped, finish it: nnlab {begun_by(folder)} --resume {quoted(folder)}"
         ) from None
     except (ValueError, KeyError, TypeError) as error:
-        raise damaged(path) from error
+        raise damaged(Path(path)) from error
     if not report.keys() >= REPORT_KEYS:
-        raise damaged(path)
+        raise damaged(Path(path))
     return report
+
+
+def _without_long_lists(text: bytes) -> bytes:
+    """A JSON string holds no line break, so a list ends at the next ] that is indented as it is."""
+    for opening in LONG_LISTS:
+        before, _, rest = text.partition(opening)
+        if (end := rest.find(b"\n    ]")) >= 0:
+            text = before + opening + rest[end:]
+    return text
 
 
 class RunFolder(NamedTuple):
@@ -122,24 +139,30 @@ class RunFolder(NamedTuple):
     report: Report | None
 
 
-def scan_runs(results: Path) -> Iterator[RunFolder]:
+def scan_runs(results: Path, *, brief: bool = False) -> Iterator[RunFolder]:
     """The runs in a results folder, one at a time, as holding every report is slow."""
-    return filter(None, map(_entry, results.iterdir() if results.is_dir() else ()))
+    folders = results.iterdir() if results.is_dir() else ()
+    return filter(None, (_entry(folder, brief) for folder in folders))
 
 
-def _entry(folder: Path) -> RunFolder | None:
+def _entry(folder: Path, brief: bool) -> RunFolder | None:
     try:
-        report = read_report(folder)
+        report = read_report(folder, brief=brief)
     except (InputError, OSError):
         if not _is_run(folder):
             return None
-        status = "unreadable" if (folder / "report.json").exists() else "unfinished"
+        status = "unreadable" if _has_report(folder) else "unfinished"
         return RunFolder(folder, status, folder.stat().st_mtime, None)
     return RunFolder(folder, "finished", report["finished"], report)
 
 
 def _is_run(folder: Path) -> bool:
-    return folder.is_dir() and bool(STAMPED.search(folder.name) or any(folder.glob("report.json")))
+    return folder.is_dir() and bool(STAMPED.search(folder.name) or _has_report(folder))
+
+
+def _has_report(folder: Path) -> bool:
+    """Not `Path.exists`, which raises in a folder that we may not open, such as another user's."""
+    return os.access(folder / "report.json", os.F_OK)
 
 
 def find_run(reference: str, results: Path, *, finished: bool = False) -> Path:
@@ -172,7 +195,7 @@ def _latest(results: Path, finished: bool) -> Path:
     runs = [run._replace(report=None) for run in scan_runs(results)]
     runs.sort(key=lambda run: run.time, reverse=True)
     if not runs:
-        raise InputError(f"There are no runs in {results}. Make one with `nnlab train CONFIG`.")
+        raise InputError(f"There are no runs in {results}. Make one with `nnlab auto DATA`.")
     chosen = next((run for run in runs if run.status == "finished" or not finished), runs[0])
     if chosen is not runs[0]:
         log.warning(f"Using {chosen.folder}, as {runs[0].folder.name} is {runs[0].status}.")
