@@ -4,6 +4,8 @@ Images are (examples, height, width, channels), and W is (3, 3, input channels, 
 """
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -27,17 +29,19 @@ class ByWinograd:
     Between three fixed linear maps, the convolution of a tile is 36 independent matrix products:
     Y = Aᵀ [(BᵀXB)(GWGᵀ)] A. The gradients go through the same maps, transposed.
 
-    If `pooled`, each tile is max-pooled in 2 × 2 windows before it is stored.
+    If `pooled`, each tile is max-pooled in 2 × 2 windows before it is stored. With
+    `may_round`, the factors of those products may be rounded to bfloat16: the error is then 1%.
     """
 
-    def __init__(self, pooled: bool = False) -> None:
-        self.pooled, self.predicting = pooled, False
+    def __init__(self, pooled: bool = False, may_round: bool = False) -> None:
+        self.pooled, self.may_round, self.predicting = pooled, may_round, False
         self.buffers: dict[str, Buffer] = defaultdict(Buffer)
 
     def convolve(self, x: Array, W: Array, *, training: bool, with_dx: bool = True) -> Array:
         """W must stay the same between two calls that are not training, and x until `gradients`."""
         n, height, width, inputs = x.shape
         outputs, dtype = W.shape[-1], x.dtype
+        self.rounded = self.may_round and dtype == np.float32 and inputs % 2 == outputs % 2 == 0
         if training or not self.predicting:
             self._transform_weights(W.astype(dtype, copy=False), both_ways=training and with_dx)
         self.x, self.predicting, self.with_dx = x, not training, with_dx
@@ -50,12 +54,14 @@ class ByWinograd:
             _padded(y if self.pooled and training else y[:0]), dtype
         )
 
+        loop = _convolving(self.rounded)
+
         def convolve(part: slice) -> None:
             V = room_for_tiles(scratch["V"], inputs, dtype)
             M = room_for_tiles(scratch["M"], outputs, dtype)
             source, target = _staged(x[part], "x"), _stage(y[part], "y")
             tiling, argmax = (self.pixels, self.group), self.argmax[part]
-            _convolve(source, *tiling, self.U, inputs, V, M, self.pooled, target, argmax)
+            loop(source, *tiling, self.U, inputs, V, M, self.pooled, target, argmax)
             _unstage(target, y[part])
 
         parallel(convolve, self.parts)
@@ -67,13 +73,15 @@ class ByWinograd:
         dx = self.buffers["dx"].like(x if self.with_dx else x[:0])
         shares = scratch["dW"]((len(self.parts), 9, inputs, outputs), x.dtype)
 
+        loop = _propagating(self.rounded)
+
         def propagate(k: int) -> None:
-            part, dU = self.parts[k], scratch["dU"].like(self.U)
+            part, dU = self.parts[k], room_for_weights(scratch["dU"], inputs, outputs, x.dtype)
             V = room_for_tiles(scratch["V"], inputs, x.dtype)
             dM = room_for_tiles(scratch["M"], outputs, x.dtype)
             sources = _staged(x[part], "x"), _staged(dy[part], "y"), self.argmax[part]
             target = _stage(dx[part], "dx")
-            _propagate(*sources, self.pixels, self.group, self.U_T, outputs, V, dM, dU, target)
+            loop(*sources, self.pixels, self.group, self.U_T, outputs, V, dM, dU, target)
             _unstage(target, dx[part])
             winograd.weight_gradient(dU, shares[k])
 
@@ -84,15 +92,17 @@ class ByWinograd:
     def _transform_weights(self, W: Array, both_ways: bool) -> None:
         inputs, outputs = W.shape[2:]
         W = np.ascontiguousarray(W).reshape(9, inputs, outputs)
-        self.U = room_for_weights(self.buffers["U"], inputs, outputs, W.dtype)
-        self.U_T = room_for_weights(self.buffers["U_T"], outputs, inputs * both_ways, W.dtype)
+        ins, outs = (inputs // 2, outputs // 2) if self.rounded else (inputs, outputs)
+        self.U = room_for_weights(self.buffers["U"], ins, outputs, W.dtype)
+        self.U_T = room_for_weights(self.buffers["U_T"], outs, inputs * both_ways, W.dtype)
+        loop = winograd.transform_and_pair_weights if self.rounded else winograd.transform_weights
 
         def transform(U: Array) -> None:
             weights = W
             if U is self.U_T:
                 weights = scratch["W_T"]((9, outputs, inputs), W.dtype)
                 _transpose_each(W, weights)
-            winograd.transform_weights(weights, U)
+            loop(weights, U)
 
         parallel(transform, [self.U_T] * both_ways + [self.U])
 
@@ -103,57 +113,69 @@ def _transpose_each(W: Array, out: Array) -> None:
         transpose(W[k], (0, 0), W.shape[1:], out[k], (0, 0))
 
 
-@compiled
-def _convolve(
-    x: Array,
-    pixels: Array,
-    group: int,
-    U: Array,
-    inputs: int,
-    V: Array,
-    M: Array,
-    pooled: bool,
-    y: Array,
-    argmax: Array,
-) -> None:
-    tiles = len(x) * len(pixels)
-    for start in range(0, tiles, group):
-        stop = min(start + group, tiles)
-        winograd.transform_inputs(x, pixels, start, stop, V)
-        planes.multiply(V, U, stop - start, inputs, M)
-        if pooled:
-            winograd.pooled_outputs(M, pixels, start, stop, y, argmax)
-        else:
-            winograd.outputs(M, pixels, start, stop, y)
+@cache
+def _convolving(rounded: bool) -> Callable[..., None]:
+    multiply, _ = planes.products(rounded)
+
+    @compiled
+    def convolve(
+        x: Array,
+        pixels: Array,
+        group: int,
+        U: Array,
+        inputs: int,
+        V: Array,
+        M: Array,
+        pooled: bool,
+        y: Array,
+        argmax: Array,
+    ) -> None:
+        tiles = len(x) * len(pixels)
+        for start in range(0, tiles, group):
+            stop = min(start + group, tiles)
+            winograd.transform_inputs(x, pixels, start, stop, V)
+            multiply(V, U, stop - start, inputs, M)
+            if pooled:
+                winograd.pooled_outputs(M, pixels, start, stop, y, argmax)
+            else:
+                winograd.outputs(M, pixels, start, stop, y)
+
+    return convolve
 
 
-@compiled
-def _propagate(
-    x: Array,
-    dy: Array,
-    argmax: Array,
-    pixels: Array,
-    group: int,
-    U_T: Array,
-    outputs: int,
-    V: Array,
-    dM: Array,
-    dU: Array,
-    dx: Array,
-) -> None:
-    """It transforms x again, which is quicker than fetching 2¼ times as much from memory."""
-    tiles = len(x) * len(pixels)
-    for start in range(0, tiles, group):
-        stop = min(start + group, tiles)
-        winograd.transform_inputs(x, pixels, start, stop, V)
-        if len(argmax):
-            winograd.transform_pooled_gradient(dy, argmax, pixels, start, stop, dM)
-        else:
-            winograd.transform_gradient(dy, pixels, start, stop, dM)
-        planes.correlate(V, dM, stop - start, start > 0, dU)
-        if len(dx):
-            planes.multiply(dM, U_T, stop - start, outputs, V)
-            winograd.input_gradient(V, pixels, start, stop, dx)
+@cache
+def _propagating(rounded: bool) -> Callable[..., None]:
+    multiply, correlate = planes.products(rounded)
+
+    @compiled
+    def propagate(
+        x: Array,
+        dy: Array,
+        argmax: Array,
+        pixels: Array,
+        group: int,
+        U_T: Array,
+        outputs: int,
+        V: Array,
+        dM: Array,
+        dU: Array,
+        dx: Array,
+    ) -> None:
+        """It transforms x again, which is quicker than fetching 2¼ times as much from memory."""
+        tiles = len(x) * len(pixels)
+        for start in range(0, tiles, group):
+            stop = min(start + group, tiles)
+            winograd.transform_inputs(x, pixels, start, stop, V)
+            if len(argmax):
+                winograd.transform_pooled_gradient(dy, argmax, pixels, start, stop, dM)
+            else:
+                winograd.transform_gradient(dy, pixels, start, stop, dM)
+            correlate(V, dM, stop - start, start > 0, dU)
+            if len(dx):
+                multiply(dM, U_T, stop - start, outputs, V)
+                winograd.input_gradient(V, pixels, start, stop, dx)
+
+    return propagate
 
 
 # The transforms need contiguous images whose channels fill whole vectors. Others pass through a

@@ -5,6 +5,9 @@ copying them into the order that it reads. Here they are written in that order t
 
     tiles    (blocks of channels, 36 planes × GROUP tiles, LANES channels)
     weights  (36 planes, blocks of output channels, input channels, LANES output channels)
+
+If `rounded`, the sums run over pairs of bfloat16. The weights come in pairs of input channels, and
+each plane of tiles is paired up in a spare plane just before it is read.
 """
 
 from collections.abc import Callable
@@ -12,15 +15,27 @@ from functools import cache
 
 from numpy.typing import DTypeLike
 
+from nnlab.compute.bfloat16 import add_products, paired
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffer
-from nnlab.compute.simd import LANES, REGISTERS, lane, prefetch, stack, vectors, zeros
+from nnlab.compute.simd import (
+    LANES,
+    REGISTERS,
+    even_lanes,
+    lane,
+    odd_lanes,
+    prefetch,
+    stack,
+    vectors,
+    zeros,
+)
 from nnlab.core.arrays import Array
 
 GROUP = 64  # the most tiles at a time, so that they stay in cache
 # Steps, in vectors. Being odd, they keep the planes and blocks out of each other's cache sets.
 PLANE = GROUP + 1
-BLOCK = 36 * PLANE + 1
+SPARE = 36
+BLOCK = 37 * PLANE
 SUMS = min(REGISTERS // 2, 8)  # running sums: enough to keep the multipliers busy
 MOST_ACROSS = 2 if REGISTERS >= 32 else 1  # blocks at once, which share each number that is loaded
 
@@ -39,30 +54,62 @@ def room_for_weights(buffer: Buffer, inputs: int, outputs: int, dtype: DTypeLike
     return buffer((36, -(-outputs // LANES), SUMS * -(-inputs // SUMS) + 1, LANES), dtype)
 
 
-@compiled
-def multiply(V: Array, U: Array, tiles: int, inputs: int, M: Array) -> None:
-    """M = V U in each plane. It takes SUMS tiles at once, so it may fill a few spare rows too."""
-    blocks = U.shape[1]
-    for plane in range(36):
-        for block in range(0, blocks - MOST_ACROSS + 1, MOST_ACROSS):
-            _multiply_most(V, U, tiles, inputs, M, plane, block)
-        if blocks % MOST_ACROSS:
-            _multiply_one(V, U, tiles, inputs, M, plane, blocks - 1)
+@cache
+def products(rounded: bool) -> tuple[Callable[..., None], Callable[..., None]]:
+    multiply_most, correlate_most = _loops(MOST_ACROSS, rounded)
+    multiply_one, correlate_one = _loops(1, rounded)
+
+    @compiled
+    def multiply(V: Array, U: Array, tiles: int, inputs: int, M: Array) -> None:
+        """M = V U in each plane. It takes SUMS tiles at once, so it may fill spare rows too."""
+        blocks, terms = U.shape[1], inputs // 2 if rounded else inputs
+        for plane in range(36):
+            if rounded:
+                _pair_channels(V, plane, tiles)
+            for block in range(0, blocks - MOST_ACROSS + 1, MOST_ACROSS):
+                multiply_most(V, U, tiles, terms, M, plane, block)
+            if blocks % MOST_ACROSS:
+                multiply_one(V, U, tiles, terms, M, plane, blocks - 1)
+
+    @compiled
+    def correlate(V: Array, dM: Array, tiles: int, add: bool, dU: Array) -> None:
+        """dU = Vᵀ dM in each plane, or with `add`, dU += Vᵀ dM."""
+        blocks, terms = dU.shape[1], (tiles + 1) // 2 if rounded else tiles
+        for plane in range(36):
+            if rounded:
+                _pair_tiles(V, plane, tiles)
+                _pair_tiles(dM, plane, tiles)
+            for block in range(0, blocks - MOST_ACROSS + 1, MOST_ACROSS):
+                correlate_most(V, dM, terms, add, dU, plane, block)
+            if blocks % MOST_ACROSS:
+                correlate_one(V, dM, terms, add, dU, plane, blocks - 1)
+
+    return multiply, correlate
 
 
 @compiled
-def correlate(V: Array, dM: Array, tiles: int, add: bool, dU: Array) -> None:
-    """dU = Vᵀ dM in each plane, or with `add`, dU += Vᵀ dM."""
-    blocks = dU.shape[1]
-    for plane in range(36):
-        for block in range(0, blocks - MOST_ACROSS + 1, MOST_ACROSS):
-            _correlate_most(V, dM, tiles, add, dU, plane, block)
-        if blocks % MOST_ACROSS:
-            _correlate_one(V, dM, tiles, add, dU, plane, blocks - 1)
+def _pair_channels(V: Array, plane: int, tiles: int) -> None:
+    v = vectors(V)
+    for block in range(0, len(V), 2):
+        first, second = block * BLOCK, min(block + 1, len(V) - 1) * BLOCK
+        target = block // 2 * BLOCK + SPARE * PLANE
+        for tile in range(tiles):
+            both = v[first + plane * PLANE + tile], v[second + plane * PLANE + tile]
+            v[target + tile] = paired((even_lanes(both), odd_lanes(both)))
+
+
+@compiled
+def _pair_tiles(V: Array, plane: int, tiles: int) -> None:
+    v = vectors(V)
+    for block in range(len(V)):
+        source, target = block * BLOCK + plane * PLANE, block * BLOCK + SPARE * PLANE
+        for tile in range(0, tiles, 2):
+            second = v[source + tile + 1] if tile + 1 < tiles else zeros(V, LANES)
+            v[target + tile // 2] = paired((v[source + tile], second))
 
 
 @cache
-def _loops(across: int) -> tuple[Callable[..., None], Callable[..., None]]:
+def _loops(across: int, rounded: bool) -> tuple[Callable[..., None], Callable[..., None]]:
     """Both products for so many blocks of one plane. The count is constant, so its loops unroll."""
     count = across * SUMS
 
@@ -75,7 +122,7 @@ def _loops(across: int) -> tuple[Callable[..., None], Callable[..., None]]:
         weights = (plane * blocks + block) * depth
         ahead = (weights + across * depth) * LANES  # the next blocks', fetched a little at a time
         for tile in range(0, tiles, SUMS):
-            place = plane * PLANE + tile
+            place = (SPARE if rounded else plane) * PLANE + tile
             for k in range(count):
                 sums[k] = zeros(V, LANES)
             for first in range(0, inputs, LANES):
@@ -86,9 +133,10 @@ def _loops(across: int) -> tuple[Callable[..., None], Callable[..., None]]:
                 for c in range(min(LANES, inputs - first)):
                     for k in range(count):
                         i, j = k // across, k % across
-                        sums[k] += lane(v, start + i, c) * u[weights + j * depth + first + c]
+                        a, b = lane(v, start + i, c), u[weights + j * depth + first + c]
+                        sums[k] = add_products((sums[k], b, a)) if rounded else sums[k] + a * b
             for k in range(count):
-                m[(block + k % across) * BLOCK + place + k // across] = sums[k]
+                m[(block + k % across) * BLOCK + plane * PLANE + tile + k // across] = sums[k]
 
     @compiled
     def correlate(
@@ -96,22 +144,19 @@ def _loops(across: int) -> tuple[Callable[..., None], Callable[..., None]]:
     ) -> None:
         v, dm, du, sums = vectors(V), vectors(dM), vectors(dU), stack(V, count, LANES)
         _, blocks, depth, _ = dU.shape
-        weights, rows = (plane * blocks + block) * depth, block * BLOCK + plane * PLANE
+        weights, place = (plane * blocks + block) * depth, (SPARE if rounded else plane) * PLANE
         for c in range(0, depth - 1, SUMS):
             for k in range(count):
                 here = weights + k % across * depth + c + k // across
                 sums[k] = du[here] if add else zeros(V, LANES)
                 prefetch(dU, (here + across * depth) * LANES)
-            start = c // LANES * BLOCK + plane * PLANE
+            start, rows = c // LANES * BLOCK + place, block * BLOCK + place
             for tile in range(tiles):
                 for k in range(count):
                     i, j = k // across, k % across
-                    sums[k] += lane(v, start + tile, c % LANES + i) * dm[rows + j * BLOCK + tile]
+                    a, b = lane(v, start + tile, c % LANES + i), dm[rows + j * BLOCK + tile]
+                    sums[k] = add_products((sums[k], b, a)) if rounded else sums[k] + a * b
             for k in range(count):
                 du[weights + k % across * depth + c + k // across] = sums[k]
 
     return multiply, correlate
-
-
-_multiply_most, _correlate_most = _loops(MOST_ACROSS)
-_multiply_one, _correlate_one = _loops(1)

@@ -16,8 +16,9 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 
 LANES = 16  # a cache line of float32
+FEATURES = set((config.CPU_FEATURES or get_host_cpu_features()).split(","))
 # How many vectors of LANES float32 the registers hold: 32 with AVX-512, and 8 with AVX2 or NEON
-REGISTERS = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
+REGISTERS = 32 if "+avx512f" in FEATURES else 8
 INT32 = ir.IntType(32)
 
 
@@ -80,7 +81,7 @@ def _load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
             with masked:
                 arguments = [address, INT32(4), mask(), zero]
                 second = (
-                    _call(builder, _masked("load", vector), zero.type, arguments),
+                    call(builder, _masked("load", vector), zero.type, arguments),
                     builder.block,
                 )
         loaded = builder.phi(zero.type)
@@ -100,7 +101,7 @@ def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
             with plain:
                 builder.store(values[2], address, align=4)
             with masked:
-                _call(
+                call(
                     builder,
                     _masked("store", vector),
                     ir.VoidType(),
@@ -116,7 +117,7 @@ def _prefetch(_: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         start = context.make_array(array)(context, builder, values[0]).data
         address = builder.bitcast(builder.gep(start, [values[1]]), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, INT32(0), INT32(2), INT32(1)])
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, INT32(0), INT32(2), INT32(1)])
 
     return types.none(array, types.intp), generate
 
@@ -172,7 +173,7 @@ def _greatest(_: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         name = f"llvm.vector.reduce.fmax.v{vector.lanes}f{vector.element.bitwidth}"
-        largest = _call(builder, name, values[0].type.element, values)
+        largest = call(builder, name, values[0].type.element, values)
         largest.fastmath.add("nnan")
         return largest
 
@@ -203,7 +204,7 @@ def _masked(verb: str, vector: Vector) -> str:
     return f"llvm.masked.{verb}.v{vector.lanes}f{vector.element.bitwidth}.p0"
 
 
-def _call(builder: Any, name: str, returns: Any, arguments: list[Any]) -> Any:
+def call(builder: Any, name: str, returns: Any, arguments: list[Any]) -> Any:
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -213,7 +214,7 @@ def _repeat(builder: Any, number: Any, vector: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(INT32, vector.count)(None))
 
 
-def _lanewise(operation: Callable[..., Any]) -> Any:
+def lanewise(operation: Callable[..., Any]) -> Any:
     """A function of vectors. A plain number among its operands stands in every lane."""
 
     def typed(_: Any, operands: Any) -> Any:
@@ -231,11 +232,12 @@ def _lanewise(operation: Callable[..., Any]) -> Any:
 
         return vector(operands), generate
 
+    typed.__module__ = operation.__module__  # by which the cache of compiled code knows it
     return intrinsic(typed)
 
 
 def _define(symbols: list[Any], instruction: str) -> None:
-    apply = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
+    apply = lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
 
     def implementation(a, b):  # type: ignore[no-untyped-def]
         if isinstance(a, Vector) or isinstance(b, Vector):
@@ -253,7 +255,13 @@ def _choice(comparison: str, choices: Callable[..., tuple[Any, ...]]) -> Any:
         a, b, if_so, if_not = choices(*operands, operands[0].type(None))
         return builder.select(builder.fcmp_ordered(comparison, a, b), if_so, if_not)
 
-    return _lanewise(choose)
+    return lanewise(choose)
+
+
+def _shuffle(order: list[int]) -> Any:
+    """The lanes of (a, b) with these numbers, counted through a and then b."""
+    numbers = ir.VectorType(INT32, LANES)(order)
+    return lanewise(lambda builder, a, b: builder.shuffle_vector(a, b, numbers))
 
 
 zeros: Any = intrinsic(prefer_literal=True)(_zeros)
@@ -270,6 +278,7 @@ greatest: Any = intrinsic(_greatest)
 larger = _choice(">", lambda a, b, zero: (a, b, a, b))
 if_greater = _choice(">", lambda a, b, if_so, if_not, zero: (a, b, if_so, if_not))
 where_equal = _choice("==", lambda a, b, value, zero: (a, b, value, zero))
+even_lanes, odd_lanes = (_shuffle(list(range(start, 2 * LANES, 2))) for start in (0, 1))
 
 _define([operator.add, operator.iadd], "fadd")
 _define([operator.sub, operator.isub], "fsub")

@@ -4,63 +4,20 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.memory import Buffer, scratch
-from nnlab.compute.products import product, transpose
+from nnlab.compute.memory import scratch
+from nnlab.compute.products import transpose
 from nnlab.compute.simd import LANES, load, nonzero_bits, prefetch, stack, store, zeros
-from nnlab.compute.threads import parallel, pieces, thread_count
 from nnlab.core.arrays import Array
 
 SIDE = 64  # of the square block of b that stays in the L1 cache, and the bits in a mask
-WORTH_SHARING = 1_500_000  # multiplications; few, as the threads stay awake in training
-DENSEST = 0.7  # with a larger share of nonzeros, BLAS is faster
 
 
-def matmul(a: Array, b: Array, out: Array | Buffer) -> Array:
-    """out = a @ b"""
-    if isinstance(out, Buffer):
-        out = out((len(a), b.shape[1]), a.dtype)
-    # Small products gain less than looking for their zeros would cost.
-    if len(out) < 16 or out.shape[1] < 48 or a.size * out.shape[1] < 1_000_000:
-        return product(a, b, out)
-    # The loops check no bounds, and read arrays that are contiguous by rows or by columns.
-    usable = all(each.flags.forc and each.dtype == out.dtype for each in (a, b, out))
-    if not usable or a.shape != (len(out), len(b)) or b.shape[1] != out.shape[1]:
-        return product(a, b, out)
-    share = _share_nonzero(a)
-    # A weight gradient has a batch on both sides, and either may be the sparser.
-    if not a.flags.c_contiguous and (other := _share_nonzero(b)) < min(share / 1.5, DENSEST):
-        _sparse_product(b.T, a.T, out.T, other)
-    elif share < DENSEST:
-        _sparse_product(a, b, out, share)
-    else:
-        product(a, b, out)
-    return out
-
-
-def _share_nonzero(a: Array) -> float:
-    sample = a.ravel("K")[:: a.size // 128 | 1]
-    return int(np.count_nonzero(sample)) / len(sample)
-
-
-def _sparse_product(a: Array, b: Array, out: Array, share: float) -> None:
-    """Every sum has the same order however the result is divided among threads."""
-    rows, columns = out.shape
-    threads = min(thread_count(), int((share + 0.1) * a.size * columns / WORTH_SHARING) + 1)
-    transposed = not a.flags.c_contiguous, not b.flags.c_contiguous, not out.flags.c_contiguous
-    a, b, out = (each if each.flags.c_contiguous else each.T for each in (a, b, out))
-
-    def run(part: tuple[slice, slice]) -> None:
-        down, across = part
-        sums = scratch["sums"]((rows + SIDE, SIDE), out.dtype)
-        _multiply(a, b, out, transposed, down.start, down.stop, across.start, across.stop, sums)
-
-    if threads == 1:
-        parts = [(slice(0, rows), slice(0, columns))]
-    elif rows > columns or (transposed[0] and not transposed[2]):
-        parts = [(some, slice(0, columns)) for some in pieces(rows, -(-rows // threads), LANES)]
-    else:
-        parts = [(slice(0, rows), some) for some in pieces(columns, -(-columns // threads), SIDE)]
-    parallel(run, parts)
+def multiply(
+    a: Array, b: Array, out: Array, transposed: tuple[bool, ...], down: slice, across: slice
+) -> None:
+    """out[down, across]. `transposed` says which arrays are given transposed."""
+    sums = scratch["sums"]((down.stop - down.start + SIDE, SIDE), out.dtype)
+    _multiply(a, b, out, transposed, down.start, down.stop, across.start, across.stop, sums)
 
 
 @compiled
@@ -75,7 +32,6 @@ def _multiply(
     right: int,
     workspace: Array,
 ) -> None:
-    """out[top:bottom, left:right]. `transposed` says which arrays are given transposed."""
     a_transposed, b_transposed, out_transposed = transposed
     masks = _masks(a, a_transposed, top, bottom)
     inner, values = a.shape[0] if a_transposed else a.shape[1], a.reshape(a.size)

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from nnlab.compute.bfloat16 import paired
 from nnlab.compute.jit import compiled
 from nnlab.compute.planes import BLOCK, PLANE
 from nnlab.compute.sandwich import sandwich
@@ -27,21 +28,14 @@ from nnlab.compute.simd import (
 )
 from nnlab.core.arrays import Array
 
-B_T = [
-    [4, 0, -5, 0, 1, 0],
-    [0, -4, -4, 1, 1, 0],
-    [0, 4, -4, -1, 1, 0],
-    [0, -2, -1, 2, 1, 0],
-    [0, 2, -1, -2, 1, 0],
-    [0, 4, 0, -5, 0, 1],
-]
-A_T = [
-    [1, 1, 1, 1, 1, 0],
-    [0, 1, -1, 2, -2, 0],
-    [0, 1, 1, 4, 4, 0],
-    [0, 1, -1, 8, -8, 1],
-]
-G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+# The method multiplies polynomials by their values at these points and at infinity. They lose half
+# as much to rounding as the usual 0, ±1, ±2.
+POINTS = np.array([0, 0.625, -0.625, 1.5, -1.5])
+_others = [np.delete(POINTS, k) for k in range(5)]
+B_T = [np.append(np.poly(roots)[::-1], 0) for roots in _others] + [np.poly(POINTS)[::-1]]
+A_T, G = (np.vstack([np.vander(POINTS, n, increasing=True), np.eye(n)[-1]]) for n in (4, 3))
+A_T = A_T.T
+G[:5] /= np.prod(POINTS[:, None] - _others, axis=1, keepdims=True)
 
 by_B_T, by_B = sandwich(B_T), sandwich(np.transpose(B_T))
 by_A_T, by_A = sandwich(A_T), sandwich(np.transpose(A_T))
@@ -67,6 +61,21 @@ def transform_weights(W: Array, U: Array) -> None:
             for k in range(9):
                 w[k] = load(W, (k, c, block * LANES), LANES)
             by_G((w, 0, 1), (u, block * depth + c, blocks * depth))
+
+
+@compiled
+def transform_and_pair_weights(W: Array, U: Array) -> None:
+    """`transform_weights`, with each two input channels as one pair of bfloat16."""
+    u, w, both = vectors(U), stack(W, 9, LANES), stack(W, 72, LANES)
+    _, blocks, depth, _ = U.shape
+    for block in range(blocks):
+        for pair in range(W.shape[1] // 2):
+            for c in range(2):
+                for k in range(9):
+                    w[k] = load(W, (k, 2 * pair + c, block * LANES), LANES)
+                by_G((w, 0, 1), (both, 36 * c, 1))
+            for k in range(36):
+                u[(k * blocks + block) * depth + pair] = paired((both[k], both[36 + k]))
 
 
 @compiled

@@ -124,6 +124,9 @@ class Network(Descent):
     """The greatest length of a unit's incoming weight vector."""
     label_smoothing: Share = 0.0
     """The share of each label that is spread evenly over all classes. Not for regression."""
+    mixed_precision: bool = True
+    """For classes, on processors where it is quicker, training rounds the factors of large products
+    to bfloat16. Weights, sums and predictions stay in float32."""
 
     def unused(self) -> dict[str, str]:
         idle = {} if self.batch_norm else {"learn_scale": "without batch_norm"}

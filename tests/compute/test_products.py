@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from nnlab.compute.matmul import matmul
 from nnlab.compute.products import gram, product
-from nnlab.compute.sparse import matmul
 from nnlab.compute.threads import using_threads
 
 

@@ -43,6 +43,8 @@ class NetworkLearner:
             weight_decay=_weight_decay(settings, len(split.train)),
             max_norm=settings.max_norm,
             label_smoothing=_label_smoothing(settings, problem),
+            # Three digits are plenty for classes, but a smooth function can be learnt to more.
+            mixed_precision=settings.mixed_precision and bool(problem.classes),
         )
         numeric = np.arange(0)
         if isinstance(settings, Mlp) and settings.embedding:

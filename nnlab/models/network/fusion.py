@@ -1,19 +1,20 @@
-"""Faster ways to run some of a network's layers. What the network computes stays the same."""
+"""Faster ways to run some of a network's layers. They compute the same, but for rounding."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from nnlab.compute import bfloat16
 from nnlab.compute.channels import Curve, linear_map, times_derivative
 from nnlab.compute.convolution import ByWinograd
 from nnlab.compute.elementwise import standard_normal
 from nnlab.compute.first_convolution import MOST_CHANNELS, Directly
 from nnlab.compute.jit import compiled
+from nnlab.compute.matmul import matmul
 from nnlab.compute.pooling import pooled_shape
-from nnlab.compute.sparse import matmul
 from nnlab.core.arrays import Array
 from nnlab.models.network.activations import Gelu, Relu
 from nnlab.models.network.convolution import Convolution, MaxPool
@@ -21,8 +22,16 @@ from nnlab.models.network.layers import Dense, Layer, Random, Sequential, Shape
 from nnlab.models.network.normalisation import BatchNorm
 
 
-def fused(network: Sequential) -> Sequential:
-    """A network to run in place of this one. It uses the same layers, and gives no dx."""
+def fused(network: Sequential, *, may_round: bool = False) -> Sequential:
+    """A network to run in place of this one. It uses the same layers, and gives no dx.
+
+    With `may_round`, the factors of large products are rounded to bfloat16 if that is quicker.
+    """
+    for layer in network.leaves() if may_round and bfloat16.QUICK else ():
+        if isinstance(layer, Dense):
+            layer.matmul = partial(matmul, may_round=True)
+        elif isinstance(layer, Convolution):
+            layer.method.may_round = True
     start = next(i for i, layer in enumerate(network.layers) if _learns(layer))
     layers = list(_joined(network.layers[start:]))
     layers[0].first = True
@@ -55,7 +64,8 @@ class PooledConvolution(Layer):
     @cached_property
     def method(self) -> ByWinograd | Directly:
         few = self.first and self.convolution.W.shape[2] <= MOST_CHANNELS
-        return Directly() if few else ByWinograd(pooled=True)
+        may_round = self.convolution.method.may_round
+        return Directly() if few else ByWinograd(pooled=True, may_round=may_round)
 
     def forward(self, x: Array, random: Random | None) -> Array:
         W = self.convolution.W
@@ -93,15 +103,15 @@ class RectifiedDense(Layer):
         self.dense = dense
 
     def forward(self, x: Array, random: Random | None) -> Array:
-        self.x, self.y = x, matmul(x, self.dense.W, out=self.y_buffer)
+        self.x, self.y = x, self.dense.matmul(x, self.dense.W, out=self.y_buffer)
         _add_and_rectify(self.y, self.dense.b)
         return self.y
 
     def backward(self, dy: Array) -> Array:
         dy, gradient = np.ascontiguousarray(dy), self.dense.gradient
         _mask_and_sum(dy, self.y, gradient["b"])
-        matmul(self.x.T, dy, out=gradient["W"])
-        return dy if self.first else matmul(dy, self.dense.W.T, out=self.dx_buffer)
+        self.dense.matmul(self.x.T, dy, out=gradient["W"])
+        return dy if self.first else self.dense.matmul(dy, self.dense.W.T, out=self.dx_buffer)
 
     def output_shape(self, shape: Shape) -> Shape:
         return self.dense.output_shape(shape)

@@ -6,15 +6,15 @@ dy, and both return arrays that their next call may overwrite.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from nnlab.compute.elementwise import bernoulli
+from nnlab.compute.matmul import matmul
 from nnlab.compute.memory import Buffer
-from nnlab.compute.sparse import matmul
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 
@@ -63,18 +63,22 @@ class Dense(Layer, tag="dense"):
     W: Array  # (inputs, outputs)
     b: Array  # (outputs,)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.matmul: Callable[..., Array] = matmul  # `fused` may put in a quicker one
+
     def forward(self, x: Array, random: Random | None) -> Array:
         self.x = x
-        y = matmul(x, self.W, out=self.y_buffer)
+        y = self.matmul(x, self.W, out=self.y_buffer)
         y += self.b
         return y
 
     def backward(self, dy: Array) -> Array:
-        matmul(self.x.T, dy, out=self.gradient["W"])
+        self.matmul(self.x.T, dy, out=self.gradient["W"])
         dy.sum(axis=0, out=self.gradient["b"])
         if self.first:  # no earlier layer learns, so what is returned goes unused
             return dy
-        return matmul(dy, self.W.T, out=self.dx_buffer)
+        return self.matmul(dy, self.W.T, out=self.dx_buffer)
 
     def output_shape(self, shape: Shape) -> Shape:
         return self.b.shape

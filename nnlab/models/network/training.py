@@ -78,6 +78,7 @@ def fit_network(
     patience: int | None = None,
     random: Random | int = 0,
     dtype: DTypeLike = np.float32,
+    mixed_precision: bool = False,
     resume: Checkpoint | None = None,
     until_epoch: int | None = None,
     after_epoch: Callable[[Checkpoint], None] = lambda _: None,
@@ -101,7 +102,8 @@ def fit_network(
     # The checkpoint holds views, so it is always up to date.
     now.network = network.copy()
     now.optimizer_state = {name: parameters.arrays(state[name]) for name in state}
-    network, matrices = fused(network), parameters.matrices(parameters.values)
+    network = fused(network, may_round=mixed_precision)
+    matrices = parameters.matrices(parameters.values)
 
     classes = class_count(y, classes)
     loss = loss or ("softmax" if classes else "identity")
