@@ -4,7 +4,7 @@ Images are (examples, height, width, channels), and W is (3, 3, input channels, 
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -15,6 +15,7 @@ from nnlab.compute.memory import Buffer, scratch
 from nnlab.compute.planes import room_for_tiles, room_for_weights
 from nnlab.compute.pooling import pooled_shape
 from nnlab.compute.products import transpose
+from nnlab.compute.rows import IN_CACHE
 from nnlab.compute.simd import LANES
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
@@ -71,22 +72,19 @@ class ByWinograd:
         """Fill dW, and return dx, which is empty unless `convolve` was called `with_dx`."""
         x, dy, (inputs, outputs) = self.x, dy.astype(self.x.dtype, copy=False), dW.shape[2:]
         dx = self.buffers["dx"].like(x if self.with_dx else x[:0])
-        shares = scratch["dW"]((len(self.parts), 9, inputs, outputs), x.dtype)
-
         loop = _propagating(self.rounded)
 
-        def propagate(k: int) -> None:
-            part, dU = self.parts[k], room_for_weights(scratch["dU"], inputs, outputs, x.dtype)
+        def propagate(part: slice, share: Array) -> None:
+            dU = room_for_weights(scratch["dU"], inputs, outputs, x.dtype)
             V = room_for_tiles(scratch["V"], inputs, x.dtype)
             dM = room_for_tiles(scratch["M"], outputs, x.dtype)
             sources = _staged(x[part], "x"), _staged(dy[part], "y"), self.argmax[part]
             target = _stage(dx[part], "dx")
             loop(*sources, self.pixels, self.group, self.U_T, outputs, V, dM, dU, target)
             _unstage(target, dx[part])
-            winograd.weight_gradient(dU, shares[k])
+            winograd.weight_gradient(dU, share)
 
-        parallel(propagate, range(len(self.parts)))
-        np.sum(shares.reshape(-1, *dW.shape), axis=0, out=dW)
+        sum_of_shares(propagate, self.parts, dW)
         return dx
 
     def _transform_weights(self, W: Array, both_ways: bool) -> None:
@@ -105,6 +103,14 @@ class ByWinograd:
             loop(weights, U)
 
         parallel(transform, [self.U_T] * both_ways + [self.U])
+
+
+def sum_of_shares(fill: Callable[[slice, Array], None], parts: Sequence[slice], dW: Array) -> None:
+    """Each part of a batch fills in its share of a contiguous dW, as (9, inputs, outputs)."""
+    shares = scratch["dW"]((len(parts), 9, *dW.shape[2:]), dW.dtype)
+    parallel(lambda k: fill(parts[k], shares[k]), range(len(parts)))
+    shares, total = shares.reshape(len(parts), -1), dW.reshape(-1)
+    parallel(lambda some: shares[:, some].sum(0, out=total[some]), pieces(dW.size, IN_CACHE))
 
 
 @compiled

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from nnlab.compute.convolution import MOST_PIECES
+from nnlab.compute.convolution import MOST_PIECES, sum_of_shares
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffer
 from nnlab.compute.planes import SUMS
@@ -40,13 +40,8 @@ class Directly:
         return y
 
     def gradients(self, dy: Array, dW: Array) -> Array:
-        x, dy, parts = self.x, np.ascontiguousarray(dy, self.x.dtype), self.parts
-        shares = np.zeros((len(parts), 9, *dW.shape[2:]), x.dtype)
-        parallel(
-            lambda k: _correlate(x[parts[k]], dy[parts[k]], self.argmax[parts[k]], shares[k]),
-            range(len(parts)),
-        )
-        np.sum(shares.reshape(-1, *dW.shape), axis=0, out=dW)
+        x, dy, argmax = self.x, np.ascontiguousarray(dy, self.x.dtype), self.argmax
+        sum_of_shares(lambda k, share: _correlate(x[k], dy[k], argmax[k], share), self.parts, dW)
         return x[:0]
 
 
@@ -82,6 +77,7 @@ def _convolve(x: Array, W: Array, y: Array, argmax: Array) -> None:
 @compiled
 def _correlate(x: Array, dy: Array, argmax: Array, dW: Array) -> None:
     padded, sums = _room(x), stack(x, 9, LANES)
+    dW[:] = 0
     for image in range(len(x)):
         _pad(x[image], padded)
         for block in range(0, dy.shape[3], LANES):
