@@ -1,13 +1,14 @@
 """The two searches in each step of SMO, which `models/svm/smo.py` explains.
 
-Each is one pass without branches. But for the kernel's rows, the arrays' length is `padded_length`
-of the number of rows. `up` is -∞ and `down` +∞ in the padding, and `numbers` counts 0, 1, 2... in
-their element type.
+Each is one pass without branches. k_i and k_j are K[row_i] and K[row_j]: a view of each would cost
+a third of a small step. The other arrays are `aligned_rows`. `up` is -∞ and `down` +∞ in their
+padding, and `numbers` counts 0, 1, 2... in their element type.
 """
 
 import numpy as np
 
 from nnlab.compute.jit import compiled
+from nnlab.compute.memory import CACHE_LINE
 from nnlab.compute.simd import LANES, greatest, if_greater, larger, load, store, where_equal, zeros
 from nnlab.core.arrays import Array
 
@@ -15,20 +16,25 @@ FLAT = 1e-12  # the curvature assumed where there is none, as between duplicate 
 
 
 @compiled
-def padded_length(rows: int) -> int:
-    return LANES * -(-rows // LANES)
+def aligned_rows(count: int, length: int, dtype: np.dtype[np.floating]) -> Array:
+    """Room for rows, each padded to whole vectors. A load across two cache lines costs double."""
+    padded = LANES * -(-length // LANES)
+    room = np.empty(count * padded + LANES, dtype)
+    start = -np.int64(room.ctypes.data) % CACHE_LINE // room.itemsize
+    return room[start : start + count * padded].reshape(count, padded)
 
 
 @compiled
 def most_violating(
-    residual: Array, step: float, k_i: Array, k_j: Array, up: Array, numbers: Array
+    residual: Array, step: float, K: Array, row_i: int, row_j: int, up: Array, numbers: Array
 ) -> tuple[int, float]:
     """First residual -= step (k_i - k_j). Then argmax(residual + up), and that maximum."""
     where = zeros(residual, LANES)
     best = where - np.inf
     for k in range(0, len(residual), LANES):
         at = (k,)
-        moved = load(residual, at, LANES) - step * (load(k_i, at, LANES) - load(k_j, at, LANES))
+        k_i, k_j = load(K, (row_i, k), LANES), load(K, (row_j, k), LANES)
+        moved = load(residual, at, LANES) - step * (k_i - k_j)
         store(residual, at, moved)
         gains = moved + load(up, at, LANES)
         where = if_greater((gains, best, load(numbers, at, LANES), where))
@@ -39,7 +45,14 @@ def most_violating(
 
 @compiled
 def best_partner(
-    i: int, gain: float, k_i: Array, residual: Array, down: Array, diagonal: Array, numbers: Array
+    i: int,
+    gain: float,
+    K: Array,
+    row_i: int,
+    residual: Array,
+    down: Array,
+    diagonal: Array,
+    numbers: Array,
 ) -> tuple[int, float]:
     """argmax(slope² / curvature), or -1 if that is 0 everywhere; and max(slope). Here
 
@@ -50,7 +63,8 @@ def best_partner(
     for k in range(0, len(residual), LANES):
         at = (k,)
         slope = larger((gain - load(residual, at, LANES) - load(down, at, LANES), 0.0))
-        curvature = larger((k_ii + load(diagonal, at, LANES) - 2.0 * load(k_i, at, LANES), FLAT))
+        k_i = load(K, (row_i, k), LANES)
+        curvature = larger((k_ii + load(diagonal, at, LANES) - 2.0 * k_i, FLAT))
         drop = slope * slope / curvature
         where = if_greater((drop, best, load(numbers, at, LANES), where))
         best, steepest = larger((drop, best)), larger((slope, steepest))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlab.core.arrays import Array
-from nnlab.models.svm.smo import survey
+from nnlab.models.svm.smo import survey, warm_start
 
 
 @dataclass
@@ -56,12 +56,8 @@ class Dual:
         return np.asarray((self.up == self.down) & (self.beta != 0))
 
     def raise_cost(self, factor: float) -> None:
-        """Multiply C. β is multiplied too if that lowers the objective, as a warm start."""
+        """Multiply C."""
         self.low *= factor
         self.high *= factor
-        curvature = self.beta @ (self.target - self.residual)
-        slope = self.beta @ self.target - self.epsilon * np.abs(self.beta).sum()
-        if slope > curvature * (1 + factor) / 2:
-            self.beta *= factor
-            self.residual[:] = self.target - factor * (self.target - self.residual)
+        warm_start(self.beta, self.residual, self.target, self.epsilon, factor)
         self.survey()

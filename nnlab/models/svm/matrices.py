@@ -5,9 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
+from nnlab.compute.gathering import gather
 from nnlab.compute.jit import compiled
 from nnlab.compute.products import symmetric
 from nnlab.compute.rows import IN_CACHE
+from nnlab.compute.selection import aligned_rows
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 from nnlab.models.svm.kernels import InnerProductKernel, Kernel
@@ -87,12 +89,12 @@ class StoredMatrix:
             return self.values, self.index, self.values, np.arange(size + 1)
         slots = np.full(size + 1, -1)
         slots[-1] = 0
-        fetched = np.empty((size, size), self.values.dtype)  # paged in when used
+        fetched = aligned_rows(size, size, self.values.dtype)  # paged in when used
         return self.values, self.index, fetched, slots
 
     def block(self, rows: Array, columns: Array) -> Array:
         out = np.empty((len(rows), len(columns)), self.values.dtype)
-        _gather(self.values, self.index[rows], self.index[columns], out)
+        gather(self.values, self.index[rows], self.index[columns], out)
         return out
 
     def subtract(self, rows: Array, weights: Array, residual: Array, known: Array) -> None:
@@ -105,14 +107,6 @@ def subtract_rows(values: Array, rows: Array, columns: Array, weights: Array, ou
         lambda part: _subtract(values, rows, columns[part], weights, out[part]),
         pieces(len(out), max(4 * IN_CACHE // max(len(rows), 1), 2048)),
     )
-
-
-@compiled
-def _gather(values: Array, rows: Array, columns: Array, out: Array) -> None:
-    for i in range(len(rows)):
-        source, target = values[rows[i]], out[i]
-        for j in range(len(columns)):
-            target[j] = source[np.uint64(columns[j])]
 
 
 @compiled

@@ -17,11 +17,14 @@ from nnlab.models.svm.cache import KernelCache
 from nnlab.models.svm.dual import Dual
 from nnlab.models.svm.kernels import Kernel
 from nnlab.models.svm.machine import SupportVectorMachine, decision_values, vote
-from nnlab.models.svm.matrices import KernelMatrix
+from nnlab.models.svm.matrices import KernelMatrix, StoredMatrix
 from nnlab.models.svm.points import diagonal
 from nnlab.models.svm.small_pairs import (
     MANY_CLASSES,
     SMALL_CLASS,
+    SMALL_PAIR,
+    PathArrays,
+    solve_pair,
     solve_small_pairs,
     within_classes,
 )
@@ -95,6 +98,9 @@ class CostPath:
         self.beaten = np.zeros((len(costs), len(cache.y)), bool)
         self.fitted = np.zeros((len(costs), len(cache.y), 0 if self.voters else width))
         self.converged = np.ones(len(costs), bool)
+        known = self.diagonal, self.weights, np.array(costs, float), np.array(self.rising)
+        filled = self.coefficients, self.beaten, self.bias
+        self.arrays = PathArrays(*known, self.tolerance, self.rounding, *filled)
 
     def solve(self, progress: Callable[[int, int], None]) -> list[Solution]:
         total = self.bias.shape[1]
@@ -102,7 +108,10 @@ class CostPath:
         matrix = self.cache.matrix(self.kernel, max(min(total, thread_count()), 1), largest)
 
         def solve(number: int) -> None:
-            self._solve_at_each_cost(matrix, self._subproblem(number))
+            if len((subproblem := self._subproblem(number)).rows):
+                part = matrix.part(subproblem.rows)
+                if not self._solved_without_python(part, subproblem):
+                    self._solve_at_each_cost(part, subproblem)
             progress(next(finished), total)
 
         progress(0, total)
@@ -125,27 +134,27 @@ class CostPath:
 
     def _solve_small_pairs(self, matrix: KernelMatrix) -> list[int]:
         """Returns the numbers of the pairs that are left."""
-        starts, costs = np.cumsum([0, *map(len, self.members)]), np.array(self.costs, float)
+        starts = np.cumsum([0, *map(len, self.members)])
         within = within_classes(matrix, self.members, self.coefficients.dtype)
         solved = np.zeros(self.bias.shape[1], bool)
 
         def solve(a: int) -> None:
             if 0 < len(self.members[a]) <= SMALL_CLASS:
                 across = matrix.block(self.members[a], self.train[starts[a + 1] :])
-                solve_small_pairs(
-                    a,
-                    (self.train, starts),
-                    (self.diagonal, within, across),
-                    self.weights,
-                    costs,
-                    np.array(self.rising),
-                    (self.tolerance, self.rounding),
-                    (self.coefficients, self.beaten, self.bias, solved),
-                    int(np.searchsorted(self.pairs[0], a)),
-                )
+                first, layout = int(np.searchsorted(self.pairs[0], a)), (self.train, starts)
+                solve_small_pairs(self.arrays, a, layout, (within, across), solved, first)
 
         parallel(solve, range(self.classes - 1))
         return np.flatnonzero(~solved).tolist()
+
+    def _solved_without_python(self, matrix: KernelMatrix, pair: Subproblem) -> bool:
+        """Only a sweep over many pairs repays compiling this."""
+        if self.voters < MANY_CLASSES or len(self.costs) == 1 or min(self.costs) > self.easy_cost:
+            return False
+        if len(pair.rows) > SMALL_PAIR or not isinstance(matrix, StoredMatrix):
+            return False
+        problem = pair.rows, pair.target, np.asarray(pair.column)
+        return solve_pair(self.arrays, pair.number, matrix.for_smo, *problem)
 
     def _subproblem(self, number: int) -> Subproblem:
         if scale := self.target_scale:
@@ -164,15 +173,12 @@ class CostPath:
     def _solve_at_each_cost(self, matrix: KernelMatrix, subproblem: Subproblem) -> None:
         """From the smallest up, each time starting from the last solution."""
         rows, target, C = subproblem.rows, subproblem.target, min(*self.costs, self.easy_cost)
-        if not len(rows):
-            return
         bound = C * self.weights[rows]
         low, high = -bound, bound
         if self.classes:  # β = target × α, with 0 ≤ α ≤ bound
             low, high = low * (target < 0), high * (target > 0)
         beta, residual = np.zeros(len(rows)), target.copy()
         dual = Dual(beta, residual, target, low, high, self.diagonal[rows], self.epsilon)
-        matrix = matrix.part(rows)
         for rank, step in enumerate(self.rising):
             solver = Solver(self.tolerance, self.rounding, 3_000_000 + 2000 * len(rows))
             if not solver.solve_at_higher_cost(matrix, dual, self.costs[step] / C):

@@ -13,8 +13,9 @@ need no branches. β is optimal when no gain exceeds any loss.
 
 import numpy as np
 
+from nnlab.compute.gathering import gather_row
 from nnlab.compute.jit import compiled
-from nnlab.compute.selection import FLAT, best_partner, most_violating, padded_length
+from nnlab.compute.selection import FLAT, aligned_rows, best_partner, most_violating
 from nnlab.core.arrays import Array
 
 
@@ -36,37 +37,44 @@ def smo(
     `kernel` is `StoredMatrix.for_smo`. `bias` is an estimate, and need not be close.
     """
     matrix, index, fetched, slots = kernel
-    size, padded = len(beta), padded_length(len(beta))
+    size = len(beta)
     # Pairs are chosen on copies in the kernel's own precision. With the bias subtracted, the
     # residuals that matter are near zero, and so lose no digits.
-    copies = np.zeros((6, padded), fetched.dtype)
+    copies = aligned_rows(5, size, fetched.dtype)
+    copies[:] = 0
     residual, up, down = copies[0], copies[1], copies[2]
-    k_ii, numbers, k_i = copies[3], copies[4], copies[5]
+    k_ii, numbers = copies[3], copies[4]
     beta_before = np.empty(size)
-    for k in range(padded):
+    for k in range(len(residual)):
         numbers[k], up[k], down[k] = k, -np.inf, np.inf
     for k in range(size):
         beta_before[k], residual[k], k_ii[k] = beta[k], exact_residual[k] - bias, diagonal[k]
         up[k], down[k] = _offsets(beta[k], low[k], high[k], epsilon)
 
-    k_j, step = k_i, 0.0
+    row_i, row_j, step = 0, 0, 0.0  # in `fetched`. Even a step of 0 needs a row of numbers there
+    if slots[-1] == 0:
+        _fetch(matrix, index, fetched, slots, 0)
     for steps in range(most_steps + 1):
         # Apply the last step to the residual, and find the β[i] that gains most by rising.
-        i, gain = most_violating(residual, step, k_i, k_j, up, numbers)
+        i, gain = most_violating(residual, step, fetched, row_i, row_j, up, numbers)
         if steps == most_steps or not gain > -np.inf:
             break
-        k_i = fetched[_fetch(matrix, index, fetched, slots, i)]
+        if slots[i] < 0:
+            _fetch(matrix, index, fetched, slots, i)
+        row_i = slots[i]
 
         # Find the β[j] whose fall, together with that rise, lowers the objective most.
-        j, violation = best_partner(i, gain, k_i, residual, down, k_ii, numbers)
+        j, violation = best_partner(i, gain, fetched, row_i, residual, down, k_ii, numbers)
         if j < 0 or not violation > 0.99 * tolerance:
             break
-        k_j = fetched[_fetch(matrix, index, fetched, slots, j)]
+        if slots[j] < 0:
+            _fetch(matrix, index, fetched, slots, j)
+        row_j = slots[j]
 
         # Move both to the minimum along that line, or to a bound, or to 0, where ε ‖β‖₁ has a kink.
         top = 0.0 if beta[i] < 0 else high[i]
         bottom = 0.0 if beta[j] > 0 else low[j]
-        curvature = max(diagonal[i] + diagonal[j] - 2.0 * k_i[j], FLAT)
+        curvature = max(diagonal[i] + diagonal[j] - 2.0 * fetched[row_i, j], FLAT)
         room_i, room_j = top - beta[i], beta[j] - bottom
         step = min((gain - (residual[j] + down[j])) / curvature, min(room_i, room_j))
         beta[i] = top if step == room_i else beta[i] + step
@@ -114,6 +122,19 @@ def survey(
 
 
 @compiled
+def warm_start(beta: Array, residual: Array, target: Array, epsilon: float, factor: float) -> None:
+    """When C grows by this factor, β is multiplied by it too if that lowers the objective."""
+    curvature = slope = 0.0
+    for k in range(len(beta)):
+        curvature += beta[k] * (target[k] - residual[k])
+        slope += beta[k] * target[k] - epsilon * abs(beta[k])
+    if slope > curvature * (1 + factor) / 2:
+        for k in range(len(beta)):
+            beta[k] *= factor
+            residual[k] = target[k] - factor * (target[k] - residual[k])
+
+
+@compiled
 def _offsets(beta: float, low: float, high: float, epsilon: float) -> tuple[float, float]:
     """Minus the slope of ε |β|, just above β and just below it; infinite past a bound."""
     up = -np.inf if beta >= high else (epsilon if beta < 0 else -epsilon)
@@ -122,12 +143,9 @@ def _offsets(beta: float, low: float, high: float, epsilon: float) -> tuple[floa
 
 
 @compiled
-def _fetch(matrix: Array, index: Array, fetched: Array, slots: Array, i: int) -> int:
-    """The row of `fetched` that holds K[i], which is copied there when it is first needed."""
-    if slots[i] < 0:
-        slots[i] = slots[-1]
-        slots[-1] += 1
-        source, target = matrix[index[i]], fetched[slots[i]]
-        for k in range(len(index)):
-            target[k] = source[np.uint64(index[k])]
-    return int(slots[i])
+def _fetch(matrix: Array, index: Array, fetched: Array, slots: Array, i: int) -> None:
+    """Copy K[i] to the next free row of `fetched`."""
+    slots[i] = slots[-1]
+    slots[-1] += 1
+    gather_row(matrix[index[i]], index, fetched[slots[i]])
+    fetched[slots[i], len(index) :] = 0
