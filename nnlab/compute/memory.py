@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -58,10 +58,10 @@ def container_room(root: Path) -> Iterator[int]:
                     yield max(limit - int(usage[in_use]), 0)
 
 
-def aligned_zeros(count: int, dtype: DTypeLike) -> Array:
-    """`np.zeros`, starting on a cache line: a vector load across two lines costs double."""
+def aligned(make: Callable[..., Array], count: int, dtype: DTypeLike) -> Array:
+    """`np.zeros` or `np.empty`, starting on a cache line: a load across two lines costs double."""
     size = count * np.dtype(dtype).itemsize
-    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    raw = make(size + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype)
 
@@ -83,7 +83,7 @@ class Buffer:
         if self._array.shape != shape or self._array.dtype != dtype:
             size = math.prod(shape)
             if len(self._memory) < size or self._memory.dtype != dtype:
-                self._memory = aligned_zeros(size, dtype)
+                self._memory = aligned(np.zeros, size, dtype)
             self._array = self._memory[:size].reshape(shape)
         return self._array
 

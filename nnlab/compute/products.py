@@ -3,14 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
 Pair = tuple[int, ...]
+Tiles = dict[Pair, Array]  # by their first row and column
 
+TILE = 512
 WORTH_SHARING = 5_000_000  # multiplications that take longer than waking a thread
 
 
@@ -36,11 +37,8 @@ def upper_tiles(size: int, tile: int) -> list[tuple[slice, slice]]:
     return [(a, b) for i, a in enumerate(parts) for b in parts[i:]]
 
 
-def symmetric(
-    size: int, dtype: DTypeLike, fill: Callable[[slice, slice, Array], object], tile: int = 512
-) -> Array:
-    """A symmetric matrix, of which `fill(rows, columns, out)` computes only the upper tiles."""
-    out = np.empty((size, size), dtype)
+def symmetric(out: Array, fill: Callable[[slice, slice, Array], object], tile: int = TILE) -> Array:
+    """Makes `out` a symmetric matrix, of which `fill(rows, columns, its tile)` computes half."""
 
     def fill_and_mirror(place: tuple[slice, slice]) -> None:
         rows, columns = place
@@ -49,14 +47,30 @@ def symmetric(
             corner, shape = (rows.start, columns.start), out[rows, columns].shape
             transpose(out, corner, shape, out, corner[::-1])
 
-    parallel(fill_and_mirror, upper_tiles(size, tile))
+    parallel(fill_and_mirror, upper_tiles(len(out), tile))
     return out
 
 
 def gram(a: Array) -> Array:
     """a @ a.T: the inner products of all rows."""
     tile = min(max(len(a) // 4, 256), 1024)
-    return symmetric(len(a), a.dtype, lambda i, j, out: np.matmul(a[i], a[j].T, out=out), tile)
+    whole = np.empty((len(a), len(a)), a.dtype)
+    return symmetric(whole, lambda i, j, out: np.matmul(a[i], a[j].T, out=out), tile)
+
+
+def gram_tiles(a: Array) -> Tiles:
+    """The tiles of `gram` that `symmetric` asks for, in about half the memory."""
+    places = upper_tiles(len(a), TILE)
+    side = places[0][0].stop
+    room = np.empty((len(places), side * side), a.dtype)
+
+    def multiply(k: int) -> Array:
+        rows, columns = (a[part] for part in places[k])
+        out = room[k, : len(rows) * len(columns)].reshape(len(rows), -1)
+        return np.matmul(rows, columns.T, out=out)
+
+    corners = [(rows.start, columns.start) for rows, columns in places]
+    return dict(zip(corners, parallel(multiply, range(len(places))), strict=True))
 
 
 @compiled

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+import numpy as np
 from numpy.typing import DTypeLike
 
-from nnlab.compute.memory import aligned_count, aligned_zeros
+from nnlab.compute.memory import aligned, aligned_count
 from nnlab.core.arrays import Array
 from nnlab.models.network.layers import Layer, Sequential
 
@@ -38,7 +39,7 @@ class Parameters:
 
     def vector(self, arrays: Iterable[Array] = ()) -> Array:
         """A new vector laid out like `values`: of these arrays, or else of zeros."""
-        vector = aligned_zeros(self._starts[-1], self._dtype)
+        vector = aligned(np.zeros, self._starts[-1], self._dtype)
         for view, array in zip(self.arrays(vector), arrays, strict=False):
             view[...] = array
         return vector

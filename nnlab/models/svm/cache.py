@@ -6,7 +6,7 @@ import numpy as np
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import memory_budget
-from nnlab.compute.products import gram
+from nnlab.compute.products import Tiles, gram_tiles
 from nnlab.compute.rows import Inputs, flat, rows_in_cache, subset
 from nnlab.compute.threads import parallel, pieces, using_threads
 from nnlab.core.arrays import Array
@@ -53,7 +53,7 @@ class KernelCache:
         self._row_moments = np.empty((len(y), 2))
         self._mean, self._varying = self._summarise()
         self._centring: tuple[type[np.floating], bool] | None = None
-        self._products: tuple[Array, Array] | None = None
+        self._products: tuple[Tiles, Array] | None = None
         self._stored: tuple[Kernel, StoredMatrix] | None = None
 
     def scale_gamma(self, rows: Array | slice = slice(None)) -> float:
@@ -102,11 +102,11 @@ class KernelCache:
             return 6000
         return 30_000 if self.keep_products or self.columns > 2000 else 16_000
 
-    def _inner_products(self) -> tuple[Array, Array]:
+    def _inner_products(self) -> tuple[Tiles, Array]:
         """The products, and an array for one kernel of them at a time."""
         if self._products is None:
-            products = gram(self.points.centred)
-            self._products = products, np.empty_like(products)
+            rows = self.points.centred
+            self._products = gram_tiles(rows), np.empty((len(rows), len(rows)), rows.dtype)
         return self._products
 
     def _summarise(self) -> tuple[Array, Array]:

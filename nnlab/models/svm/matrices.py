@@ -7,9 +7,9 @@ import numpy as np
 
 from nnlab.compute.gathering import gather
 from nnlab.compute.jit import compiled
-from nnlab.compute.products import symmetric
+from nnlab.compute.memory import aligned, aligned_count
+from nnlab.compute.products import Tiles, symmetric
 from nnlab.compute.rows import IN_CACHE
-from nnlab.compute.selection import aligned_rows
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 from nnlab.models.svm.kernels import InnerProductKernel, Kernel
@@ -56,18 +56,19 @@ class StoredMatrix:
             kernel_block(kernel, points[rows], points[columns], out)
 
         tile = 1024 if points.centred.size > 2e6 else 512
-        return cls(symmetric(len(points), points.centred.dtype, fill, tile))
+        return cls(symmetric(np.empty((len(points),) * 2, points.centred.dtype), fill, tile))
 
     @classmethod
     def from_products(
-        cls, kernel: InnerProductKernel, points: Points, products: Array, values: Array
+        cls, kernel: InnerProductKernel, points: Points, products: Tiles, values: Array
     ) -> "StoredMatrix":
         """From the points' inner products, into `values`."""
-        parallel(
-            lambda rows: from_products(kernel, products[rows], points[rows], points, values[rows]),
-            pieces(len(points), 256),
-        )
-        return cls(values)
+
+        def fill(rows: slice, columns: slice, out: Array) -> None:
+            tile = products[rows.start, columns.start]
+            from_products(kernel, tile, points[rows], points[columns], out)
+
+        return cls(symmetric(values, fill))
 
     def part(self, rows: Array) -> "StoredMatrix":
         return StoredMatrix(self.values, self.index[rows])
@@ -89,7 +90,8 @@ class StoredMatrix:
             return self.values, self.index, self.values, np.arange(size + 1)
         slots = np.full(size + 1, -1)
         slots[-1] = 0
-        fetched = aligned_rows(size, size, self.values.dtype)  # paged in when used
+        room = aligned(np.empty, size * aligned_count(size), self.values.dtype)
+        fetched = room.reshape(size, -1)  # paged in when used
         return self.values, self.index, fetched, slots
 
     def block(self, rows: Array, columns: Array) -> Array:
