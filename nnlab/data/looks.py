@@ -195,7 +195,7 @@ def _surely_usual(x: Array, layout: Layout, look: Look) -> Array:
         return np.asarray(plain & (edge.min(axis=1) == 0) & (size >= 0.9) & (size <= 1.15))
 
     with using_threads():
-        return map_rows(usual, x, max(2**20 // x.shape[1], 1))
+        return map_rows(usual, x, max(2**19 // x.shape[1], 1))
 
 
 def _match_shades(images: Array, look: Look) -> Array:
