@@ -26,5 +26,5 @@ def described(recipe: Config | Member) -> str:
         elif isinstance(value, Settings):
             settings.append(key)
     steps = " on " + ", ".join(step.type for step in recipe.features) if recipe.features else ""
-    rows = f", {recipe.max_rows:,} rows" if recipe.max_rows else ""
+    rows = f", up to {recipe.max_rows:,} rows" if recipe.max_rows else ""
     return f"{model.type} ({', '.join(settings)}){steps}{rows}{', log target' * recipe.log_target}"

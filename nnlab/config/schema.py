@@ -23,7 +23,7 @@ class Config(Recipe):
     data: Data
     """A name, a path, or the section below."""
     validation: Validation | None = Field(default_factory=lambda: Validation(holdout=0.2))
-    """A holdout share, a number of folds, or `none`."""
+    """Such as `{holdout: 0.2}` or `{folds: 5}`, or `none`."""
     refit: bool = False
     """Train again on all training rows after validating. Runs with several splits, or split by
     time, always do."""

@@ -26,7 +26,8 @@ class Whiten(Step, tag="whiten"):
 
     @classmethod
     def learn(cls, settings: features.Whiten, x: Array, random: np.random.Generator) -> "Whiten":
-        patches = sample_patches(_padded(x[: SAMPLE // 10]), SIZE, random)
+        some = x[:: -(-len(x) // (SAMPLE // 10))]  # from all over, as they may be sorted by class
+        patches = sample_patches(_padded(some), SIZE, random)
         mean, whitening = zca(patches, settings.floor * float(patches.var()) + 1e-12)
         filters = whitening.reshape(-1, SIZE, SIZE, x.shape[1])[:, SIZE // 2, SIZE // 2]
         return cls(filters.astype("f", "C"), (-mean @ filters).astype("f"))

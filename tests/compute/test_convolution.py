@@ -73,6 +73,17 @@ def test_single_precision_keeps_five_digits():
         assert_allclose(result, expected, atol=2e-5 * abs(expected).max())
 
 
+@pytest.mark.parametrize("channels", [(32, 64), (48, 16), (6, 34), (82, 2)])
+@pytest.mark.parametrize("images", [(9, 12, 12), (7, 3, 4), (3, 45, 30)])
+def test_rounding_to_bfloat16_keeps_two_digits(images, channels):
+    x, W, dy = drawn((*images, channels[0]), channels[1], 1)
+    method = ByWinograd(may_round=True)
+    there_and_back(method, *(np.nan * each.astype("f") for each in drawn((50, 8, 8, 96), 96, 1)))
+    ours = there_and_back(method, *(each.astype("f") for each in (x, W, dy)))
+    for result, expected in zip(ours, plainly(x, W, dy, 1), strict=True):
+        assert 1e-3 < (result - expected).std() / expected.std() < 1.5e-2
+
+
 def test_results_depend_neither_on_threads_nor_on_earlier_calls():
     x, W, dy = (each.astype("f") for each in drawn((45, 15, 13, 19), 21, 2))
     with using_threads(1):

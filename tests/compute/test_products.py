@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
+from nnlab.compute import rounded
 from nnlab.compute.matmul import matmul
-from nnlab.compute.products import gram, product
+from nnlab.compute.products import gram, gram_tiles, product, symmetric
 from nnlab.compute.threads import using_threads
+
+TWO_BOOLEANS = st.tuples(st.booleans(), st.booleans())
 
 
 @given(
@@ -51,3 +54,42 @@ def test_arrays_of_any_layout_multiply_alike(odd):
     else:
         given[odd] = given[odd].repeat(2, axis=1)[:, ::2]
     assert_allclose(matmul(**given), a @ b, rtol=1e-4)
+
+
+@given(st.integers(1, 70), st.integers(1, 600), st.integers(1, 600), TWO_BOOLEANS)
+def test_a_rounded_product_is_that_of_pytorchs_bfloat16_numbers(rows, inner, columns, transposed):
+    torch, random = pytest.importorskip("torch"), np.random.default_rng(0)
+    a, b = (random.standard_normal(shape, "f") for shape in ((rows, inner), (inner, columns)))
+    for each in a, b:
+        each.view("u4")[:] |= 1  # PyTorch rounds ties otherwise
+    out = np.full((rows, columns), np.nan, "f")
+    given = (x.T.copy() if turn else x for x, turn in zip((a, b), transposed, strict=True))
+    rounded.multiply(*given, out, transposed, slice(0, rows), slice(0, columns))
+    a, b = (torch.tensor(each).bfloat16().double() for each in (a, b))
+    assert_allclose(out, a @ b, atol=2e-4)
+
+
+@pytest.mark.parametrize("shape", [(100, 333, 301), (333, 100, 301)])
+def test_a_product_is_rounded_only_if_it_may_be_and_alike_on_any_threads(shape):
+    rows, inner, columns = shape
+    random = np.random.default_rng(0)
+    a, b = random.standard_normal((rows, inner), "f"), random.standard_normal((inner, columns), "f")
+
+    def error(threads, **options):
+        with using_threads(threads):
+            return (matmul(a, b, np.empty((rows, columns), "f"), **options) - a @ b) / inner**0.5
+
+    assert error(2).std() < 1e-6
+    assert 1e-3 < error(1, may_round=True).std() < 3e-3
+    assert_array_equal(error(1, may_round=True), error(3, may_round=True))
+    a[5, 7] = np.nan  # as when training diverges
+    assert np.isnan(matmul(a, b, np.empty((rows, columns), "f"), may_round=True)[5]).all()
+
+
+def test_the_tiles_of_a_gram_matrix_make_the_whole():
+    a = np.random.default_rng(0).random((1100, 7))
+    tiles = gram_tiles(a)
+    whole = symmetric(
+        np.empty((1100, 1100)), lambda i, j, out: np.copyto(out, tiles[i.start, j.start])
+    )
+    assert_allclose(whole, a @ a.T)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nnlab.compute import bfloat16
+from nnlab.compute.bfloat16 import QUICK
 from nnlab.compute.channels import Curve, linear_map, times_derivative
 from nnlab.compute.convolution import ByWinograd
 from nnlab.compute.elementwise import standard_normal
@@ -27,7 +27,7 @@ def fused(network: Sequential, *, may_round: bool = False) -> Sequential:
 
     With `may_round`, the factors of large products are rounded to bfloat16 if that is quicker.
     """
-    for layer in network.leaves() if may_round and bfloat16.QUICK else ():
+    for layer in network.leaves() if may_round and QUICK else ():
         if isinstance(layer, Dense):
             layer.matmul = partial(matmul, may_round=True)
         elif isinstance(layer, Convolution):

@@ -92,7 +92,8 @@ def fit_network(
     last. With `patience` it does so after every epoch: the model is then that of the epoch with the
     lowest loss, and training stops so many epochs after it. `until_epoch` pauses training; given
     that checkpoint to `resume`, the same call ends as if it had not paused.
-    `during_epoch` is told now and then what share of a long epoch is done.
+    `during_epoch` is told now and then what share of a long epoch is done. With
+    `mixed_precision`, the steps may round to bfloat16, as `fused` says.
     """
     optimizer = optimizer or Adam()
     now = deepcopy(resume) or Checkpoint(start, np.random.default_rng(random))

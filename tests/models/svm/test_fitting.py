@@ -257,8 +257,9 @@ def test_ctrl_c_ends_the_solver_on_every_thread(monkeypatch):
 
 
 @pytest.mark.parametrize("memory", [2**32, 10**5])
-def test_many_small_classes_agree_with_libsvm_at_each_cost(memory):
-    x, y = blobs(500, 4, 45, shares=np.append([0.2, 0.2], np.full(43, 0.6 / 43)))
+@pytest.mark.parametrize("shares", [[0.2, 0.2, *[0.6 / 43] * 43], [0.2] * 5])
+def test_many_classes_agree_with_libsvm_at_each_cost(memory, shares):
+    x, y = blobs(500, 4, len(shares), shares=shares)
     weights, kernel = np.random.default_rng(0).uniform(0.5, 2, 500), RbfKernel(0.2)
     cache, split = KernelCache(x, y, memory=memory), last_held_out(y, 50)
     path = svm_path(cache, kernel, [30, 1], split, sample_weight=weights, tolerance=1e-5)
@@ -273,6 +274,14 @@ def test_many_small_classes_agree_with_libsvm_at_each_cost(memory):
         )
         assert_agree(ours, theirs, x[:450])
         assert_array_equal(ours.held_out.y, theirs.predict(x[450:]))
+
+
+def test_pairs_that_are_slow_at_a_high_cost_are_still_solved():
+    x, y = blobs(500, 3, 5, noise=2)
+    split = last_held_out(y, 50)
+    _, ours = svm_path(KernelCache(x, y), LinearKernel(), [0.01, 100], split, tolerance=1e-5)
+    assert ours.converged
+    assert_agree(ours, libsvm(x[:450], y[:450], "linear", 100, tolerance=1e-5), x[:450])
 
 
 @pytest.mark.parametrize("held", [0, 1, 17, 40])
