@@ -2,8 +2,8 @@
 # It needs: nnlab data get cifar10-small
 data: cifar10-small
 features: [whiten]
-augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, cutmix: 0.5, average: true}
-validation: {holdout: 0.04}    # a refit would take as long again
+augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, cutmix: 0.5, plain_end: 0.06, average: true}
+validation: {holdout: 0.02}    # a refit would take as long again
 model:
   type: cnn
   channels: [48, 96, 192]
@@ -15,4 +15,4 @@ model:
   optimizer: {type: muon, learning_rate: 0.07, output_gain: 0.2, bias_gain: 4}
   schedule: linear
   batch_size: 128
-  epochs: 230
+  epochs: 250

@@ -26,6 +26,9 @@ class Augment(Settings):
     """One more change for each image, of colour, sharpness or shape, of up to this strength."""
     cutmix: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The share of a network's batches in which images swap a box, and that part of their label."""
+    plain_end: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The last share of a network's training, which goes without `cutout`, `trivial` and
+    `cutmix`."""
     copies: Annotated[int, Field(ge=1, le=100)] | Literal["auto"] = "auto"
     """Virtual examples for each row, for models that do not train in epochs. `auto` is 1 for
     `flip` alone, otherwise 4."""

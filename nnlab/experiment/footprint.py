@@ -47,8 +47,9 @@ def _refuse_unworkable(config: Config, layout: Layout, rows: Rows) -> None:
         raise InputError("augment needs images: give their shape in data.image, or remove it")
     if config.augment.active and any(STEPS[step.type].takes_raw_images for step in config.features):
         raise InputError("pretrained embeds each image once, so it takes no augment: remove one")
-    if config.augment.cutmix and not config.model.epoch_count():
-        raise InputError("augment.cutmix needs a model that trains in epochs: remove it")
+    for key in "cutmix", "plain_end":
+        if getattr(config.augment, key) and not config.model.epoch_count():
+            raise InputError(f"augment.{key} needs a model that trains in epochs: remove it")
     if config.log_target and layout.classes:
         raise InputError("log_target is for regression, but these are classes: remove it")
     if config.log_target and (least := rows.y.min()) < 0:

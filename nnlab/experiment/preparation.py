@@ -134,7 +134,9 @@ def _inputs(pipeline: Pipeline, x: Array, *, in_float32: bool) -> Inputs:
 def _augmented(
     settings: Augment, pipeline: Pipeline, batch: Batch, random: np.random.Generator
 ) -> Batch:
+    if settings.plain_end and batch.done >= 1 - settings.plain_end:
+        settings = settings.model_copy(update={"cutout": 0, "trivial": 0, "cutmix": 0})
     images, targets = distort(settings, batch.inputs, random), batch.targets
     if settings.cutmix and random.random() < settings.cutmix:
         targets = targets.mixed(cutmix(images, random))
-    return Batch(pipeline.finish(images), targets)
+    return batch._replace(inputs=pipeline.finish(images), targets=targets)

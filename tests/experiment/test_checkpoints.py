@@ -19,6 +19,7 @@ from tests.stopping import KILLED, started, stop
 MLP = {"type": "mlp", "hidden": 8, "epochs": 6, "dropout": 0.2, "batch_size": 16}
 CNN = {"type": "cnn", "channels": [4], "epochs": 6, "batch_size": 16}
 RESIDUAL = {"convolutions": 3, "residual": True, "optimizer": "muon"}
+STRONG = {"trivial": 1, "cutmix": 0.5, "plain_end": 0.5}
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +62,10 @@ def assert_same(folder, whole):
         ({"model": MLP}, ("training", 4)),
         ({"model": MLP | {"patience": 5}, "validation": {"folds": 3}}, ("fold 2 of 3", 3)),
         ({"model": CNN, "augment": {"shift": 1}, "refit": True}, ("refit", 2)),
-        ({"model": CNN | RESIDUAL, "augment": {"trivial": 1, "cutmix": 0.5}}, ("training", 3)),
+        (
+            {"model": CNN | RESIDUAL, "augment": STRONG},
+            ("training", 3),
+        ),
         ({"model": MLP | {"embedding": 3, "optimizer": "adamw"}}, ("training", 2)),
         ({"model": {"type": "linear", "optimizer": "adam", "epochs": 6}}, ("training", 6)),
     ],

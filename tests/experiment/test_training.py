@@ -16,6 +16,7 @@ import nnlab
 from nnlab.config.loading import load_config
 from nnlab.core.errors import InputError, RunError
 from nnlab.data.loading import load_dataset
+from nnlab.experiment import preparation
 from nnlab.experiment.preparation import learn_pipeline, prepare
 from nnlab.experiment.training import train
 from nnlab.experiment.workbench import Workbench, training_set
@@ -228,3 +229,23 @@ def test_a_polynomial_of_float32_values_is_as_exact_as_of_float64(run):
     data = {"x": x, "y": np.sin(20 * x[:, 0].astype(float))}
     fitted = run(data=data, scale="none", features=[{"polynomial": 16}], model="linear")
     assert fitted.report["train"]["rmse"] < 0.001
+
+
+def test_the_plain_end_of_training_goes_without_the_strong_changes(tmp_path, monkeypatch):
+    seen, distort = [], preparation.distort
+
+    def watched(settings, images, random):
+        if len(images) == 10:
+            seen.append((settings.shift, settings.cutout, settings.trivial, settings.cutmix))
+        return distort(settings, images, random)
+
+    monkeypatch.setattr(preparation, "distort", watched)
+    x = np.random.default_rng(0).integers(256, size=(20, 3, 8, 8), dtype=np.uint8)
+    config = {
+        "data": {"x": x, "y": [0, 1] * 10, "test": "none"},
+        "validation": "none",
+        "augment": {"shift": 1, "cutout": 2, "trivial": 1, "cutmix": 1, "plain_end": 0.25},
+        "model": {"type": "mlp", "batch_size": 10, "epochs": 4},
+    }
+    nnlab.train(config, tmp_path)
+    assert seen == [(1, 2, 1, 1)] * 6 + [(1, 0, 0, 0)] * 2

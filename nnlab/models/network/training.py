@@ -30,6 +30,7 @@ EVERY_EPOCH = range(sys.maxsize)
 class Batch(NamedTuple):
     inputs: Array
     targets: Targets
+    done: float = 0.0  # the share of training that came before it
 
 
 class DivergedError(ArithmeticError):
@@ -116,7 +117,7 @@ def fit_network(
         return optimizer.learning_rate * SCHEDULES[schedule](now.steps / total_steps)
 
     def batch_of(rows: Array, random: Random) -> Batch:
-        batch = Batch(x[rows], targets.take(rows))
+        batch = Batch(x[rows], targets.take(rows), now.steps / total_steps)
         return augment(batch, random) if augment else batch
 
     def step(batch: Batch) -> tuple[float, int]:

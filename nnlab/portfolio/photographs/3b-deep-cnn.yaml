@@ -1,6 +1,6 @@
 # A deeper network and CutMix, which pay from about sixty epochs.
 features: [whiten]
-augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, cutmix: 0.5, average: true}
+augment: {shift: 3, flip: true, cutout: 6, trivial: 0.7, cutmix: 0.5, plain_end: 0.06, average: true}
 model:
   type: cnn
   convolutions: 3
