@@ -23,7 +23,7 @@ results_option = click.option(
 
 
 def complete_run(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
-    runs = scan_runs(ctx.params.get("results") or RESULTS, brief=True)
+    runs = scan_runs(ctx.params.get("results") or RESULTS)
     names = ["latest", *(run.folder.name for run in runs)]
     fitting = [CompletionItem(name) for name in names if name.startswith(typed)]
     return fitting or [CompletionItem(typed, type="dir")]

@@ -25,7 +25,7 @@ class Summary(NamedTuple):
 
 
 def summaries(results: Path, *, by_validation: bool = False) -> list[Summary]:
-    timed = [(entry.time, summary(entry)) for entry in scan_runs(results, brief=True)]
+    timed = [(entry.time, summary(entry)) for entry in scan_runs(results)]
     runs = [run for _, run in sorted(timed, reverse=True)]
     return sorted(runs, key=_rank) if by_validation else runs
 

@@ -25,8 +25,6 @@ MEMBERS_FOLDER = "members"  # the trials' models, while `auto` is under way
 HISTORY_FILE = "history.csv"
 VALIDATION_HISTORY_FILE = "validation-history.csv"  # of a run that was then refitted
 REPORT_KEYS = {"task", "finished", "data", "config", "train", "validation", "test", "seconds"}
-# How they begin in report.json, one level down
-LONG_LISTS = [b'\n    "%b": [\n' % key for key in (b"per_class", b"mistakes", b"trials")]
 STAMPED = re.compile(r"-\d{8}-\d{6}(-\d+)?$")
 
 log = logging.getLogger("nnlab")
@@ -100,14 +98,12 @@ def begun_by(folder: Path) -> str:
     return "sweep" if (folder / PLAN_FILE).exists() else "train"
 
 
-def read_report(folder: Path, *, brief: bool = False) -> Report:
-    """If `brief`, its `LONG_LISTS` may be empty: they are most of the time that parsing takes."""
+def read_report(folder: Path) -> Report:
     # With a Path and a buffer, opening a report would take half as long as parsing it.
     path = f"{folder}{os.sep}report.json"
     try:
         with io.FileIO(path) as file:
-            text = file.readall()
-        report: Report = json.loads(_without_long_lists(text) if brief else text)
+            report: Report = json.loads(file.readall())
         check_format(report["format"], path)
     except FileNotFoundError:
         raise InputError(
@@ -121,15 +117,6 @@ def read_report(folder: Path, *, brief: bool = False) -> Report:
     return report
 
 
-def _without_long_lists(text: bytes) -> bytes:
-    """A JSON string holds no line break, so a list ends at the next ] that is indented as it is."""
-    for opening in LONG_LISTS:
-        before, _, rest = text.partition(opening)
-        if (end := rest.find(b"\n    ]")) >= 0:
-            text = before + opening + rest[end:]
-    return text
-
-
 class RunFolder(NamedTuple):
     """A folder among the results."""
 
@@ -139,15 +126,14 @@ class RunFolder(NamedTuple):
     report: Report | None
 
 
-def scan_runs(results: Path, *, brief: bool = False) -> Iterator[RunFolder]:
+def scan_runs(results: Path) -> Iterator[RunFolder]:
     """The runs in a results folder, one at a time, as holding every report is slow."""
-    folders = results.iterdir() if results.is_dir() else ()
-    return filter(None, (_entry(folder, brief) for folder in folders))
+    return filter(None, map(_entry, results.iterdir() if results.is_dir() else ()))
 
 
-def _entry(folder: Path, brief: bool) -> RunFolder | None:
+def _entry(folder: Path) -> RunFolder | None:
     try:
-        report = read_report(folder, brief=brief)
+        report = read_report(folder)
     except (InputError, OSError):
         if not _is_run(folder):
             return None

@@ -144,13 +144,3 @@ def test_damage_never_gives_other_weights(tmp_path_factory, where, flip, cut):
         assert f"{path} is damaged" in str(error)
     else:
         np.testing.assert_array_equal(arrays["weights"], np.arange(30.0))
-
-
-@pytest.mark.parametrize("indent", [2, 4, 1, None])
-def test_a_brief_report_lacks_only_long_lists_however_it_is_laid_out(indent, tmp_path):
-    folder = make_run(tmp_path, [0, 1], [1, 1], classes=["a\n    ]", "b"])
-    report = read_report(folder)
-    (folder / "report.json").write_bytes(json.dumps(report, indent=indent).encode())
-    if indent == 2:
-        report["test"] |= {"per_class": [], "mistakes": []}
-    assert read_report(folder, brief=True) == report
