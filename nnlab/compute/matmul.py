@@ -27,10 +27,10 @@ def matmul(a: Array, b: Array, out: Array | Buffer, *, may_round: bool = False) 
     if not usable or a.shape != (len(out), len(b)) or b.shape[1] != out.shape[1]:
         return product(a, b, out)
     share = _share_nonzero(a)
-    # `rounded` takes as long as `sparse` does with this share. Its copies cost a thin product more.
-    even = 0.15 + 10 / min(*a.shape, out.shape[1])
-    if may_round and share > even and out.dtype == np.float32 and out.flags.c_contiguous:
-        _in_parts(rounded.multiply, a, b, out, even)
+    # With more nonzeros than this, `rounded` beats `sparse`. Packing thin matrices costs it more.
+    break_even = 0.15 + 10 / min(*a.shape, out.shape[1])
+    if may_round and share > break_even and out.dtype == np.float32 and out.flags.c_contiguous:
+        _in_parts(rounded.multiply, a, b, out, break_even)
     # A weight gradient has a batch on both sides, and either may be the sparser.
     elif not a.flags.c_contiguous and (other := _share_nonzero(b)) < min(share / 1.5, DENSEST):
         _in_parts(sparse.multiply, b.T, a.T, out.T, other)

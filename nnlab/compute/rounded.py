@@ -1,7 +1,7 @@
 """Dense products of float32 matrices whose numbers are rounded to bfloat16 on the way.
 
 Both factors are copied into panels, in the order that the sums read them. A panel has LANES rows of
-a or columns of b, as a list of vectors. Its pairs join the first half of the terms to the second.
+a or columns of b, as a list of vectors. In a block of 2p terms, term k is paired with term k + p.
 """
 
 import numpy as np

@@ -1,8 +1,8 @@
 """The two searches in each step of SMO, which `models/svm/smo.py` explains.
 
-Each is one pass without branches. k_i and k_j are K[row_i] and K[row_j]: a view of each would cost
-a third of a small step. The other arrays are `aligned_rows`. `up` is -∞ and `down` +∞ in their
-padding, and `numbers` counts 0, 1, 2... in their element type.
+Each is one pass without branches. k_i and k_j are given as K and their row numbers, since making
+views of them would take a third of a small problem's step. The other arrays are `aligned_rows`.
+`up` is -∞ and `down` +∞ in their padding, and `numbers` counts 0, 1, 2... in their element type.
 """
 
 import numpy as np

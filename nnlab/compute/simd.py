@@ -16,7 +16,8 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 
 LANES = 16  # a cache line of float32
-FEATURES = set((config.CPU_FEATURES or get_host_cpu_features()).split(","))
+_features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+FEATURES = set(_features.split(","))  # of the processor that Numba compiles for
 # How many vectors of LANES float32 the registers hold: 32 with AVX-512, and 8 with AVX2 or NEON
 REGISTERS = 32 if "+avx512f" in FEATURES else 8
 INT32 = ir.IntType(32)

@@ -87,7 +87,8 @@ def with_look(x: Array, layout: Layout, source: Table) -> Layout:
     shape = layout.image
     assert shape
     channels_last = source.values.ndim == 2 and bool(_has_channels_last(x, shape))
-    layout = replace(layout, pixel_range=_pixel_range(x))
+    # Picture files say what white is, however dim they are.
+    layout = replace(layout, pixel_range=(0, 255) if source.unit == "file" else _pixel_range(x))
     rows = sample(x, 500)
     rows = _channels_first(rows, shape) if channels_last else rows
     shades = _shades(rows, layout, None)

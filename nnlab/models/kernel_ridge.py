@@ -112,7 +112,8 @@ def kernel_ridge_path(
         sample = flat(x[np.arange(0, len(y), -(-len(y) // SAMPLE))])
         origin = _origin(kernel, sample)
         size = len(y) if centers is None else len(centers)
-        if len(y) * size * (size + sample.shape[1]) > WORTH_FLOAT32:
+        is_large = len(y) * size * (size + sample.shape[1]) > WORTH_FLOAT32
+        if is_large and (isinstance(kernel, InnerProductKernel) or _is_near_zero(sample)):
             weight = 1.0 if sample_weight is None else sample_weight.mean()
             if min(ridges) >= weight * _least_ridge_in_float32(kernel, origin, sample, size):
                 try:
@@ -250,6 +251,11 @@ def _factorise(A: Array, shift: float, progress: Advance) -> tuple[Cholesky, flo
 def _origin(kernel: Kernel, sample: Array) -> Origin:
     mean = sample.mean(axis=0, dtype=np.float64)
     return Origin(mean * isinstance(kernel, InnerProductKernel), np.arange(len(mean)))
+
+
+def _is_near_zero(sample: Array) -> bool:
+    """Whether rows that are not centred keep their differences in float32."""
+    return bool(np.abs(sample).sum(axis=1).mean() <= 100 * np.ptp(sample, axis=0).sum())
 
 
 def _least_ridge_in_float32(kernel: Kernel, origin: Origin, sample: Array, size: int) -> float:

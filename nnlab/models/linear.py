@@ -16,6 +16,7 @@ from nnlab.models.base import Model, class_count, target_matrix
 from nnlab.models.least_squares import LeastSquares
 from nnlab.models.network.layers import Dense, Sequential
 from nnlab.models.network.model import NetworkModel
+from nnlab.models.network.optimizers import Adam, AdamW
 from nnlab.models.network.training import Checkpoint, fit_network
 
 
@@ -65,6 +66,8 @@ def descend_to_ridge(
     So the penalty is divided by the total weight too.
     """
     total_weight = len(y) if sample_weight is None else sample_weight.sum()
+    if isinstance(optimizer := options.get("optimizer"), AdamW):  # whose decay is no such penalty
+        options["optimizer"] = Adam(**vars(optimizer))
     options |= {"loss": "identity", "dtype": np.float64, "weight_decay": ridge / total_weight}
     network, checkpoint = fit_network(start, x, y, sample_weight=sample_weight, **options)
     return _as_linear(network), checkpoint

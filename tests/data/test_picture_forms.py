@@ -98,6 +98,15 @@ def test_other_shades_give_the_same_pixels(mnist, tmp_path):
         assert np.abs(images - x.astype(int)).max() <= 4, name
 
 
+@pytest.mark.parametrize("brightest", [100, 20])
+def test_dim_pictures_are_read_for_prediction_as_in_training(brightest, tmp_path, load):
+    x = np.random.default_rng(0).integers(brightest + 1, size=(2, 5, 8, 8), dtype=np.uint8)
+    for name, pictures in zip("ab", x, strict=True):
+        saved(tmp_path / "night" / name, pictures)
+    dataset = load(tmp_path / "night", test=None)
+    assert_array_equal(read_labelled(tmp_path / "night", dataset.layout).x, dataset.train.x)
+
+
 def test_a_dark_picture_keeps_the_depth_of_the_training_files(tmp_path, load):
     for name, shade in {"dark": 160, "light": 4000}.items():
         saved(tmp_path / "scans" / name, [np.full((4, 4), shade, "u2")] * 3)

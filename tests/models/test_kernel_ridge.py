@@ -143,3 +143,10 @@ def test_class_scores_are_the_logarithms_of_outputs_well_above_zero():
     scores = fit_kernel_ridge(x, y).answers(outputs).class_scores[0]
     assert scores[0] - scores[1] == pytest.approx(np.log(2), abs=1e-4)
     assert scores[1] > scores[2] > scores[3] > -np.inf
+
+
+def test_the_laplacian_kernel_keeps_the_differences_of_large_numbers():
+    x = np.random.default_rng(0).uniform(0, 100, (1500, 2))
+    y, kernel = np.sin(x[:, 0] / 10), KERNELS["laplacian"](gamma=0.02)
+    near, far = (fit_kernel_ridge(x + offset, y, kernel, 0.1) for offset in (0, 1.7e9))
+    assert_allclose(far.outputs(x + 1.7e9), near.outputs(x), atol=1e-3)

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 from nnlab.models.linear import descend_to_ridge, fit_ridge
 from nnlab.models.network.architecture import build_network
-from nnlab.models.network.optimizers import Sgd
+from nnlab.models.network.optimizers import AdamW, Sgd
 
 
 def noisy_plane(rows, columns, seed=0):
@@ -18,7 +18,8 @@ def noisy_plane(rows, columns, seed=0):
 
 def descend(x, y, ridge, **options):
     start = build_network(x.shape[1:], y.shape[1], random=np.random.default_rng(0))
-    return descend_to_ridge(start, x, y, ridge, optimizer=Sgd(), batch_size=len(x), **options)
+    options = {"optimizer": Sgd(), "batch_size": len(x)} | options
+    return descend_to_ridge(start, x, y, ridge, **options)
 
 
 @given(st.integers(2, 30), st.integers(1, 30), st.sampled_from([1e-7, 0.1, 100]), st.booleans())
@@ -58,3 +59,9 @@ def test_gradient_descent_reaches_the_closed_form(ridge, sample_weight):
 def test_the_error_falls_at_every_step():
     _, end = descend(*noisy_plane(100, 4), ridge=0, epochs=100)
     assert (np.diff([row["train_loss"] for row in end.history]) < 0).all()
+
+
+def test_adamw_minimises_the_same_sum():
+    x, y = noisy_plane(40, 3)
+    ours, _ = descend(x, y, 20, optimizer=AdamW(0.05), schedule="linear", epochs=600)
+    assert_allclose(ours.weights, Ridge(20).fit(x, y).coef_.T, atol=0.05)

@@ -24,7 +24,8 @@ from nnlab.models.svm.path import Solution
 
 
 class SvmLearner(KernelLearner):
-    _weighted: tuple[Array | None, KernelCache] | None = None  # column weights, and the rows so
+    # The latest column weights, and the cache of the rows weighted by them
+    _weighted: tuple[Array | None, KernelCache] | None = None
 
     @staticmethod
     def memory_needed(settings: Svm, rows: int, shape: tuple[int, ...], outputs: int) -> int:

@@ -84,7 +84,7 @@ class KernelCache:
             self._stored = self._products = None
             return ComputedMatrix(kernel, self.points, self.memory // solvers)
         if self.columns <= CHEAP_COLUMNS and self.duals == 1 and largest < size:
-            # One solver reads it, and another split would compute its own as soon as copy it.
+            # With few columns, computing a split's part is as quick as copying it from the whole.
             return StoredOnDemand(kernel, self.points, self.memory)
         if self._stored is None or self._stored[0] != kernel:
             self._stored = None  # frees the last matrix first

@@ -45,15 +45,16 @@ def solve_pair(
     size, state = len(rows), np.zeros((7, len(rows)))
     beta, residual, low, high = state[0], state[1], state[2], state[3]
     diagonal, up, down = state[4], state[5], state[6]
+    C, bias, most_steps = path.costs[path.rising[0]], 0.0, min(100 * size, 12 * size + 2000)
     for i in range(size):
         residual[i], diagonal[i] = target[i], path.diagonal[rows[i]]
-    C, bias, most_steps = path.costs[path.rising[0]], 0.0, min(100 * size, 12 * size + 2000)
+        bound = C * path.weights[rows[i]]
+        low[i], high[i] = (0.0, bound) if target[i] > 0 else (-bound, 0.0)
     for step in path.rising:
-        warm_start(beta, residual, target, 0.0, path.costs[step] / C)
-        C = path.costs[step]
-        for i in range(size):
-            bound = C * path.weights[rows[i]]
-            low[i], high[i] = (0.0, bound) if target[i] > 0 else (-bound, 0.0)
+        factor, C = path.costs[step] / C, path.costs[step]
+        warm_start(beta, residual, target, 0.0, factor)
+        for i in range(size):  # by the same factor as β, which so stays exactly at its bounds
+            low[i], high[i] = factor * low[i], factor * high[i]
         smo(kernel, beta, residual, low, high, diagonal, 0.0, bias, path.tolerance, most_steps)
         gain, loss, norm, bias, _ = survey(beta, residual, low, high, diagonal, 0.0, up, down)
         if not (-np.inf < gain - loss <= path.tolerance and norm * path.rounding <= path.tolerance):

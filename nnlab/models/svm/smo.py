@@ -51,7 +51,8 @@ def smo(
         beta_before[k], residual[k], k_ii[k] = beta[k], exact_residual[k] - bias, diagonal[k]
         up[k], down[k] = _offsets(beta[k], low[k], high[k], epsilon)
 
-    row_i, row_j, step = 0, 0, 0.0  # in `fetched`. Even a step of 0 needs a row of numbers there
+    # Slots in `fetched`. The first pass multiplies slot 0 by a step of 0, so it must be finite.
+    row_i, row_j, step = 0, 0, 0.0
     if slots[-1] == 0:
         _fetch(matrix, index, fetched, slots, 0)
     for steps in range(most_steps + 1):
