@@ -1,11 +1,13 @@
-# Each target sets up .venv by itself. It needs Python 3.11 or newer: make demo PYTHON=python3.12
+# Each target sets up .venv by itself. It needs Python 3.14 or newer: make demo PYTHON=python3.14
+# The tests need ONNX Runtime, which has no build for 3.15, so .python-version names 3.14.
 PYTHON ?= python3
+AUTOGLUON_PYTHON ?= python3.13
 DEMO_TIME ?= 30s
 BIN := .venv/bin
 # Left unset, OpenBLAS tunes itself to this processor, for nnlab and its peers alike.
 MEASURING := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 
-.PHONY: demo test oldest generic sweep bench lab
+.PHONY: demo test generic sweep bench lab
 
 demo: .venv/installed
 	$(BIN)/nnlab auto mnist.small --time $(DEMO_TIME)
@@ -19,13 +21,6 @@ test: .venv/installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto
-
-# The tests on the oldest version of each library that pyproject.toml allows. It needs Python 3.11.
-oldest: | $(BIN)/pip
-	$(PYTHON) -m venv --clear .venv/oldest
-	grep -oE '"[A-Za-z0-9_.-]+>=[0-9.]+' pyproject.toml | sed 's/"//; s/>/=/' > .venv/oldest/pins.txt
-	.venv/oldest/bin/pip install --quiet --editable '.[test]' --constraint .venv/oldest/pins.txt
-	.venv/oldest/bin/pytest -n auto
 
 # The numerical tests on code compiled for a processor without AVX.
 generic: .venv/installed-test
@@ -44,8 +39,8 @@ lab: .venv/installed
 	$(MEASURING) $(BIN)/python -m benchmarks.lab
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-		"nnlab needs Python 3.11 or newer. Name one, as in: make demo PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and \
+		"nnlab needs Python 3.14 or newer. Name one, as in: make demo PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
@@ -56,9 +51,9 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@ .venv/installed
 
-# The peer of `nnlab auto` pins its own versions of NumPy and pandas.
+# The peer of `nnlab auto` needs an older Python, and its own versions of NumPy, pandas and PyTorch.
 .venv/autogluon/installed: | $(BIN)/pip
-	$(PYTHON) -m venv .venv/autogluon
+	$(AUTOGLUON_PYTHON) -m venv .venv/autogluon
 	.venv/autogluon/bin/pip install --quiet --disable-pip-version-check \
 		torch==2.13.0 'autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3'
 	@touch $@

@@ -78,7 +78,7 @@ def measure(
             except TimeoutError:
                 result.stopped.add(side)
                 result.seconds[side] = limit
-            except (EOFError, ConnectionError):  # its process has printed why
+            except EOFError, ConnectionError:  # its process has printed why
                 result.failed.add(side)
             runner.stop()
             del sides[side]

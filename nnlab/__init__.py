@@ -1,8 +1,6 @@
 """Find, train and score kernel machines and neural networks for your data."""
 
 # Each function imports what it needs, so that `nnlab --help` pays for none of it.
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from time import monotonic

@@ -1,10 +1,7 @@
-import tomllib
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
 
 import nnlab
 
@@ -31,13 +28,3 @@ def test_the_wheel_holds_the_package_its_data_and_the_command(tmp_path):
     assert all(name in notice for name in shipped)
     assert any(name.endswith("GPL-2.txt") for name in names)
     assert "nnlab = nnlab.cli.main:main" in scripts
-
-
-def test_an_intel_mac_is_allowed_the_last_numba_that_has_wheels_for_it():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
-    allowed = SpecifierSet()
-    for each in map(Requirement, listed):
-        if each.name == "numba" and (not each.marker or each.marker.evaluate(mac)):
-            allowed &= each.specifier
-    assert list(allowed.filter(["0.62.1", "0.63.0"])) == ["0.62.1"]

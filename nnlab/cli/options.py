@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
 
 from nnlab.storage.folder import scan_runs
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 RESULTS = Path("results")
 
@@ -62,7 +60,7 @@ RUN_OPTIONS = (
 )
 
 
-def run_options(command: Command) -> Command:
+def run_options[Command: Callable[..., Any]](command: Command) -> Command:
     for option in reversed(RUN_OPTIONS):
         command = option(command)
     return command

@@ -73,9 +73,7 @@ def predict(
         click.echo(f"Wrote {len(rows.x):,} predictions to {out}", err=True)
 
 
-def _csv_blocks(
-    run: "Run", rows: "NewRows", *, outputs: bool, probabilities: bool
-) -> Iterator[str]:
+def _csv_blocks(run: Run, rows: NewRows, *, outputs: bool, probabilities: bool) -> Iterator[str]:
     """A few rows at a time: with many classes, the text is far larger than the data."""
     import numpy as np
 

@@ -53,7 +53,7 @@ def sweep(
     show_run(folder, as_json)
 
 
-def _list_trials(plan: "BasePlan", as_json: bool) -> None:
+def _list_trials(plan: BasePlan, as_json: bool) -> None:
     from nnlab.reports.tables import setting_text
     from nnlab.tuning.plan import DEFAULT_TRIALS, Plan
 

@@ -2,20 +2,18 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 
 from nnlab.compute.code_cache import CodeCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile at the first call. The result runs without the GIL and checks no bounds."""
     options = {"fastmath": FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(nogil=True, **options)(function)

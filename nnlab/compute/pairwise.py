@@ -27,21 +27,21 @@ class Expression:
     intercept: float = 0.0
     functions: tuple[Callable[[Array], Array], ...] = ()
 
-    def then(self, function: Callable[[Array], Array]) -> "Expression":
+    def then(self, function: Callable[[Array], Array]) -> Expression:
         """Any elementwise function of this. It may overwrite its argument."""
         return replace(self, functions=(*self.functions, function))
 
-    def __mul__(self, factor: float) -> "Expression":
+    def __mul__(self, factor: float) -> Expression:
         if self.functions:
             return self.then(lambda values: np.multiply(values, factor, out=values))
         return replace(self, slope=factor * self.slope, intercept=factor * self.intercept)
 
-    def __add__(self, term: float) -> "Expression":
+    def __add__(self, term: float) -> Expression:
         if self.functions:
             return self.then(lambda values: np.add(values, term, out=values))
         return replace(self, intercept=self.intercept + term)
 
-    def __pow__(self, degree: int) -> "Expression":
+    def __pow__(self, degree: int) -> Expression:
         return self.then(lambda values: _power(values, degree))
 
     __rmul__, __radd__ = __mul__, __add__

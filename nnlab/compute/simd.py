@@ -229,7 +229,7 @@ def lanewise(operation: Callable[..., Any]) -> Any:
                 return _repeat(builder, number, context.get_value_type(vector))
 
             given = cgutils.unpack_tuple(builder, values[0])
-            return operation(builder, *map(widened, given, operands))
+            return operation(builder, *map(widened, given, operands, strict=False))
 
         return vector(operands), generate
 

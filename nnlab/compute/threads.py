@@ -11,16 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache, lru_cache
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from nnlab.compute import blas
 from nnlab.core.deadline import Deadline, check_time, seconds_left, time_limit
 
 if TYPE_CHECKING:
     from nnlab.compute.spinning import Signal
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 
 class _Job:
@@ -57,7 +54,7 @@ class _Job:
 class _Local(threading.local):
     threads = 0  # 0 outside `using_threads`
     job: _Job | None = None
-    new_signal: type["Signal"] | None = None  # within `staying_awake`
+    new_signal: type[Signal] | None = None  # within `staying_awake`
 
 
 _local = _Local()
@@ -65,7 +62,7 @@ _jobs: SimpleQueue[_Job] = SimpleQueue()
 _helpers: list[threading.Thread] = []
 
 
-def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+def parallel[Item, Value](function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
     """`map` on all threads, the caller's among them. Inside another `parallel`, a plain loop."""
     if len(items) == 1:
         return [_in_time(function, items[0])]
@@ -95,14 +92,16 @@ def parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> list[V
     return job.values
 
 
-def side_by_side(function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+def side_by_side[Item, Value](
+    function: Callable[[Item], Value], items: Sequence[Item]
+) -> list[Value]:
     """`parallel` for a few long calls. Three on two cores end soonest if all start at once."""
     few = thread_count() == core_count() < len(items) < 2 * core_count()
     with using_threads(len(items) if few else None):
         return parallel(function, items)
 
 
-def _in_time(function: Callable[[Item], Value], item: Item) -> Value:
+def _in_time[Item, Value](function: Callable[[Item], Value], item: Item) -> Value:
     check_time()
     return function(item)
 

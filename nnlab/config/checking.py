@@ -1,7 +1,7 @@
 """Validates a tidy tree, and turns what is wrong with it into one message."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -12,11 +12,12 @@ from nnlab.config.spelling import closest
 from nnlab.config.yaml_text import mistake, place_of, placed
 from nnlab.core.errors import InputError
 
-S = TypeVar("S", bound=Settings)
 _EXAMPLES = {"data": "mnist.small", "model": "{type: svm}"}
 
 
-def validated(section: type[S], tree: Mapping[str, Any], origin: str, key: str | None = None) -> S:
+def validated[S: Settings](
+    section: type[S], tree: Mapping[str, Any], origin: str, key: str | None = None
+) -> S:
     """The settings that `tree` describes, or its part under `key`."""
     try:
         return section.model_validate(tree[key] if key else tree)

@@ -28,9 +28,9 @@ class Kind:
     text: bool = False
     none: bool = False
     objects: bool = False  # anything that is not text is passed on as it is
-    item: "Kind | None" = None  # of a list
+    item: Kind | None = None  # of a list
     length: int | None = None  # of a list, if fixed
-    entry: "Kind | None" = None  # of a mapping whose keys are the user's own
+    entry: Kind | None = None  # of a mapping whose keys are the user's own
     sections: list[type[Settings]] = field(default_factory=list)  # several: `type` chooses
 
     @property

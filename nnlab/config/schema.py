@@ -58,7 +58,7 @@ class Config(Recipe):
             idle |= dict.fromkeys(Recipe.model_fields, "in a blend, whose members have their own")
         return idle
 
-    def of_member(self, member: Member) -> "Config":
+    def of_member(self, member: Member) -> Config:
         """The config that trains one member of a blend by itself."""
         return self.model_copy(update={key: getattr(member, key) for key in _MEMBER_KEYS})
 

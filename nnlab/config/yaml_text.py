@@ -54,7 +54,7 @@ def read_yaml(content: bytes | str, origin: str, *, numbered: bool = True) -> An
             "Check the brackets and quotes, put a plain space after each colon, and indent with "
             "spaces, not tabs."
         ) from None
-    except (yaml.YAMLError, UnicodeError):
+    except yaml.YAMLError, UnicodeError:
         raise InputError(f"{origin}: not UTF-8 text. A config is YAML, saved as UTF-8.") from None
     documents = [document for document in documents if document != ""]
     if len(documents) > 1:

@@ -3,9 +3,7 @@
 import logging
 from collections.abc import Callable, Sized
 from threading import Lock
-from typing import Protocol, TypeVar
-
-Batch = TypeVar("Batch", bound=Sized)
+from typing import Protocol
 
 progress_log = logging.getLogger("nnlab.progress")
 
@@ -24,7 +22,7 @@ def logged(stage: str, done: int, total: int, detail: str = "") -> None:
     progress_log.debug("%s: %d of %d %s", stage, done, total, detail)
 
 
-def counting(stage: str, total: int) -> Callable[[Batch], Batch]:
+def counting[Batch: Sized](stage: str, total: int) -> Callable[[Batch], Batch]:
     """A function that passes rows on, from any thread, and logs how many have gone by."""
     done, lock = 0, Lock()
 

@@ -284,5 +284,5 @@ def _parsed(text: str, form: str) -> int | None:
         return (
             (datetime.strptime(text, form) if form else parse(text, default=_EPOCH)) - _EPOCH
         ).days
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

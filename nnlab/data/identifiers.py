@@ -80,8 +80,8 @@ def repeated_ids(table: Table, spared: Collection[int], identifiers: Collection[
         elif is_subject or is_id:
             fits = len(values) >= FEWEST_GROUPS
         else:  # such as names: most must recur, and none be a stock phrase
-            fits = sizes[sizes > 1].sum() > len(table) / 2 and sizes.max() < len(table) / 10
-            fits = fits and (column in identifiers or _are_serial_codes(values))
+            recur = sizes[sizes > 1].sum() > len(table) / 2 and sizes.max() < len(table) / 10
+            fits = bool(recur) and (column in identifiers or _are_serial_codes(values))
         if fits:
             candidates.append((is_subject, is_id, len(values), -column))
     found: list[int] = []

@@ -44,7 +44,7 @@ class Converted(NamedTuple):
         x, groups = self.x.values, with_copies(self.x.values, self.groups, first)
         return groups if self.telling is None else with_copies(x[:, self.telling], groups)
 
-    def take(self, index: Array) -> "Converted":
+    def take(self, index: Array) -> Converted:
         groups, times = (None if own is None else own[index] for own in (self.groups, self.times))
         return Converted(self.x.rows(index), self.y.rows(index), groups, times, self.telling)
 

@@ -34,7 +34,7 @@ class NewRows(NamedTuple):
         spread[self.is_data] = results
         return spread
 
-    def blocks(self, most: int) -> Iterator["NewRows"]:
+    def blocks(self, most: int) -> Iterator[NewRows]:
         """All the rows, in order, with so many rows of `x` or fewer in each block."""
         edges = np.r_[0, np.flatnonzero(self.is_data)[1:], len(self.is_data)]
         for part in pieces(len(self.x), most):

@@ -69,7 +69,7 @@ def save_samples(dataset: Dataset, path: Path, across: int = 12, most_lines: int
         )
     channels, height, width = layout.image
     line_of_row = train.y if layout.classes else np.arange(len(train)) // across
-    lines = min(line_of_row.max() + 1, most_lines)
+    lines = min(int(line_of_row.max()) + 1, most_lines)
     low, high = float(np.nanmin(train.x)), float(np.nanmax(train.x))
     sheet = Image.new("RGB", (across * (width + 1) + 1, lines * (height + 1) + 1), "white")
     for line in range(lines):

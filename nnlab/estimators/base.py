@@ -25,7 +25,7 @@ class Allowed(NamedTuple):
     description: str
     test: Callable[[Any], bool]
 
-    def __or__(self, other: "Allowed") -> "Allowed":
+    def __or__(self, other: Allowed) -> Allowed:
         description = f"{self.description}, or {other.description}"
         return Allowed(description, lambda value: self.test(value) or other.test(value))
 

@@ -26,7 +26,7 @@ class DistinctRows:
     inputs: Array  # a number that rows share if their x is the same
 
     @classmethod
-    def of(cls, x: Array, y: Array, weights: Array) -> "DistinctRows":
+    def of(cls, x: Array, y: Array, weights: Array) -> DistinctRows:
         order = np.argsort(x.view(f"V{x[0].nbytes}").ravel(), kind="stable")
         inputs = np.empty(len(x), np.int64)
         _number_alike(x, order, inputs)

@@ -73,7 +73,9 @@ def validate_and_keep(
             with time_limit(math.inf):
                 outcomes, _, fits = bench.assess(configs, progress, clock.stop_after, keep=True)
         answers = [outcome.held_out for outcome in outcomes if outcome.held_out]
-        losses = list(map(loss, configs, answers)) if loss and len(configs) > 1 else [0.0]
+        losses = (
+            list(map(loss, configs, answers, strict=False)) if loss and len(configs) > 1 else [0.0]
+        )
         best = losses.index(min(losses))
         config, outcome, fit = configs[best], outcomes[best], fits[best]
         rule, refitted = training.pool().rule(answers[best], None, config.log_target), None

@@ -55,12 +55,12 @@ class Run:
         return page_html(self._page, in_notebook=True) if self.path.exists() else None
 
     @cached_property
-    def _page(self) -> "Page":
+    def _page(self) -> Page:
         from nnlab.experiment.pages import page_of
 
         return page_of([self.path])
 
-    def figures(self) -> "Mapping[str, Figure]":
+    def figures(self) -> Mapping[str, Figure]:
         """The report's plots as new Matplotlib figures, by the names that their files get."""
         from nnlab.reports.files import page_figures
 

@@ -23,12 +23,12 @@ SMALL = 64  # constants of up to so many values can be shapes or axes
 class Graph:
     nodes: list[onnx.NodeProto] = field(default_factory=list)
     constants: dict[str, Array] = field(default_factory=dict)  # by content, so each is kept once
-    numbers: "itertools.count[int]" = field(default_factory=itertools.count)
+    numbers: itertools.count[int] = field(default_factory=itertools.count)
 
-    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> "Tensor":
+    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> Tensor:
         return Tensor(self, name, helper.make_tensor_type_proto(_code(dtype), shape))
 
-    def constant(self, values: Array) -> "Tensor":
+    def constant(self, values: Array) -> Tensor:
         name = f"nnlab/{digest(values)}"
         self.constants.setdefault(name, values)
         return self.input(name, values.dtype, values.shape)
@@ -36,7 +36,7 @@ class Graph:
     def new_name(self, operator: str) -> str:
         return f"nnlab/{operator}{next(self.numbers)}"
 
-    def add(self, operator: str, inputs: Sequence["Tensor"], **attributes: Any) -> "Tensor":
+    def add(self, operator: str, inputs: Sequence[Tensor], **attributes: Any) -> Tensor:
         """A node with one output, whose type and shape ONNX infers."""
         name, domain = self.new_name(operator), attributes.get("domain", "")
         # The node is named too: older runtimes fail to fuse several that have no name.
@@ -53,8 +53,8 @@ class Graph:
         return Tensor(self, name, inferred[name])
 
 
-def _binary(operator: str, *, reflected: bool = False) -> Callable[["Tensor", Any], "Tensor"]:
-    def method(x: "Tensor", other: Any) -> "Tensor":
+def _binary(operator: str, *, reflected: bool = False) -> Callable[[Tensor, Any], Tensor]:
+    def method(x: Tensor, other: Any) -> Tensor:
         return x.like(other).op(operator, x) if reflected else x.op(operator, x.like(other))
 
     return method
@@ -83,55 +83,55 @@ class Tensor:
     def info(self) -> onnx.ValueInfoProto:
         return helper.make_value_info(self.name, self.type)
 
-    def op(self, operator: str, *others: Any, **attributes: Any) -> "Tensor":
+    def op(self, operator: str, *others: Any, **attributes: Any) -> Tensor:
         """Any ONNX operator, with this as its first input. Whole numbers stay whole."""
         inputs = [self.like(x) if _is_float(x) else self.like(x, np.int64) for x in others]
         return self.graph.add(operator, [self, *inputs], **attributes)
 
-    def like(self, values: Any, dtype: DTypeLike | None = None) -> "Tensor":
+    def like(self, values: Any, dtype: DTypeLike | None = None) -> Tensor:
         if isinstance(values, Tensor):
             return values
         return self.graph.constant(np.asarray(values, dtype or self.dtype))
 
-    def astype(self, dtype: DTypeLike) -> "Tensor":
+    def astype(self, dtype: DTypeLike) -> Tensor:
         return self if self.dtype == dtype else self.op("Cast", to=_code(dtype))
 
-    def reshape(self, *shape: int) -> "Tensor":
+    def reshape(self, *shape: int) -> Tensor:
         """Each row into this shape."""
         return self if shape == self.shape else self.op("Reshape", [0, *shape])
 
-    def flat(self) -> "Tensor":
+    def flat(self) -> Tensor:
         return self.reshape(math.prod(self.shape))
 
-    def transpose(self, *axes: int) -> "Tensor":
+    def transpose(self, *axes: int) -> Tensor:
         return self.op("Transpose", perm=axes)
 
-    def take(self, places: Any, axis: int = 1) -> "Tensor":
+    def take(self, places: Any, axis: int = 1) -> Tensor:
         if np.array_equal(places, range(self.shape[axis - 1])):
             return self
         return self.op("Gather", np.asarray(places, np.int64), axis=axis)
 
-    def columns(self, start: int, stop: int) -> "Tensor":
+    def columns(self, start: int, stop: int) -> Tensor:
         return self.op("Slice", [start], [stop], [1])
 
-    def sum(self, *axes: int, keepdims: bool = False) -> "Tensor":
+    def sum(self, *axes: int, keepdims: bool = False) -> Tensor:
         return self.op("ReduceSum", axes, keepdims=keepdims)
 
-    def mean(self, *axes: int, keepdims: bool = False) -> "Tensor":
+    def mean(self, *axes: int, keepdims: bool = False) -> Tensor:
         return self.op("ReduceMean", axes, keepdims=keepdims)
 
-    def squared_lengths(self) -> "Tensor":
+    def squared_lengths(self) -> Tensor:
         """(rows, 1)"""
         return self.op("ReduceSumSquare", [1])
 
-    def argmax(self) -> "Tensor":
+    def argmax(self) -> Tensor:
         """For each row; the first, if several are level."""
         return self.op("ArgMax", axis=1, keepdims=False)
 
-    def clip(self, low: float, high: float) -> "Tensor":
+    def clip(self, low: float, high: float) -> Tensor:
         return self.maximum(low).minimum(high)
 
-    def replaced(self, condition: "Tensor", values: Any) -> "Tensor":
+    def replaced(self, condition: Tensor, values: Any) -> Tensor:
         return condition.op("Where", self.like(values), self)
 
     __add__ = __radd__ = _binary("Add")

@@ -1,13 +1,11 @@
 """Which function exports each kind of saved thing, and which kinds are refused."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from nnlab.core.errors import InputError
 from nnlab.export.graph import Tensor
 from nnlab.features.pretrained import Pretrained
-
-Converter = TypeVar("Converter", bound=Callable[..., Tensor])
 
 # By exact type: a subclass computes something else, and so needs a converter of its own.
 CONVERTERS: dict[type, Callable[..., Tensor]] = {}
@@ -16,7 +14,7 @@ REFUSED: dict[type, str] = {
 }
 
 
-def converter(function: Converter) -> Converter:
+def converter[Converter: Callable[..., Tensor]](function: Converter) -> Converter:
     """Lists a function under the type, or each type in the union, of its first parameter."""
     first = next(iter(get_type_hints(function).values()))
     CONVERTERS.update(dict.fromkeys(get_args(first) or [first], function))

@@ -31,7 +31,7 @@ class Distortions(Saved, tag="distortions"):
     @classmethod
     def draw(
         cls, settings: Augment, shape: tuple[int, ...], random: Random, mirrored: bool | None = None
-    ) -> "Distortions":
+    ) -> Distortions:
         """For images of this shape. Half are mirrored, unless `mirrored` decides for all."""
         n, _, height, width = shape
         turn, shear, tones = _one_change_each(settings.trivial, n, random)
@@ -53,7 +53,7 @@ class Distortions(Saved, tag="distortions"):
     def __len__(self) -> int:
         return len(self.linear)
 
-    def __getitem__(self, some: Array) -> "Distortions":
+    def __getitem__(self, some: Array) -> Distortions:
         linear, shift, knots, corners, tones = (a[some] if len(a) else a for a in self.arrays)
         return Distortions(linear, shift, knots, corners, self.cutout, tones)
 

@@ -20,7 +20,7 @@ class Polynomial(Step, tag="polynomial"):
     @classmethod
     def learn(
         cls, settings: features.Polynomial, x: Array, random: np.random.Generator
-    ) -> "Polynomial":
+    ) -> Polynomial:
         return cls(settings.degree)
 
     @staticmethod
@@ -55,9 +55,7 @@ class Gaussian(Step, tag="gaussian"):
     deviation: float
 
     @classmethod
-    def learn(
-        cls, settings: features.Gaussian, x: Array, random: np.random.Generator
-    ) -> "Gaussian":
+    def learn(cls, settings: features.Gaussian, x: Array, random: np.random.Generator) -> Gaussian:
         """The first centre is the most central row; each next one lies farthest from the rest."""
         x = x.reshape(len(x), -1)
         chosen = [_squared_distances(x, x.mean(axis=0)).argmin()]

@@ -24,10 +24,10 @@ class Examples(Saved, tag="examples"):
     distortion_of: Array  # (examples,) numbers in `distortions`, or -1 for the row as it is
 
     @classmethod
-    def of(cls, pipeline: Pipeline, raw: Array) -> "Examples":
+    def of(cls, pipeline: Pipeline, raw: Array) -> Examples:
         return cls(pipeline, raw, np.arange(len(raw)), None, np.full(len(raw), -1))
 
-    def with_copies(self, rows: Array, distortions: Distortions) -> "Examples":
+    def with_copies(self, rows: Array, distortions: Distortions) -> Examples:
         """These examples, then virtual ones: the raw `rows`, once or more, each distorted."""
         sources = np.append(self.sources, np.resize(rows, len(distortions)))
         distortion_of = np.append(self.distortion_of, np.arange(len(distortions)))
@@ -48,7 +48,7 @@ class Examples(Saved, tag="examples"):
         """About how many bytes `take` would hold."""
         return len(np.unique(self.sources[examples])) * int(self.raw[0].nbytes) + 16 * len(examples)
 
-    def take(self, examples: Array) -> "Examples":
+    def take(self, examples: Array) -> Examples:
         """These examples alone, with only the raw rows that they need."""
         rows, sources = np.unique(self.sources[examples], return_inverse=True)
         numbers, distortions = self.distortion_of[examples], self.distortions

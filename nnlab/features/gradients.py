@@ -45,7 +45,7 @@ class Gradients(Step, tag="gradients"):
     @classmethod
     def learn(
         cls, settings: features.Gradients, x: Array, random: np.random.Generator
-    ) -> "Gradients":
+    ) -> Gradients:
         size, (_, _, height, width) = settings.size, x.shape
         if size > (cells := min(settings.cells, height - 1, width - 1)):
             raise InputError(

@@ -26,7 +26,7 @@ class Histograms(Saved, tag="histograms"):
     pool_across: Array  # (cells, width - 1)
 
     @classmethod
-    def learn(cls, x: Array, cells: int) -> "Histograms":
+    def learn(cls, x: Array, cells: int) -> Histograms:
         channels = x.shape[1]
         # The cosine transform of red, green and blue is brightness, red - blue and magenta - green.
         colours = np.cos(np.pi * np.outer(range(channels), np.arange(channels) + 0.5) / channels)

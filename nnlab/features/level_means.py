@@ -17,7 +17,7 @@ class LevelMeans(Saved, tag="level_means"):
     means: Array  # (levels + 1, targets), less the overall mean; the last row is for a missing cell
 
     @classmethod
-    def of(cls, x: Array, column: int, levels: int, targets: Array) -> "LevelMeans":
+    def of(cls, x: Array, column: int, levels: int, targets: Array) -> LevelMeans:
         """A level of n rows keeps n τ² / (n τ² + σ²) of its mean, and so a rare one little.
 
         σ² is the variance within levels, and τ² that between them, by the method of moments.

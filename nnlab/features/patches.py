@@ -37,7 +37,7 @@ class Patches(Step, tag="patches"):
     pool_across: Array  # (grid, patches across)
 
     @classmethod
-    def learn(cls, settings: features.Patches, x: Array, random: np.random.Generator) -> "Patches":
+    def learn(cls, settings: features.Patches, x: Array, random: np.random.Generator) -> Patches:
         size, (_, _, height, width) = settings.size, x.shape
         if size > min(height, width):
             raise InputError(

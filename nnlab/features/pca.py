@@ -17,7 +17,7 @@ class Pca(Step, tag="pca"):
     axes: Array  # (columns, components)
 
     @classmethod
-    def learn(cls, settings: features.Pca, x: Array, random: np.random.Generator) -> "Pca":
+    def learn(cls, settings: features.Pca, x: Array, random: np.random.Generator) -> Pca:
         x = x.reshape(len(x), -1)
         mean = x.mean(axis=0, dtype=np.float64).astype(x.dtype)
         x = x - mean

@@ -62,7 +62,7 @@ class Pipeline(Saved, tag="pipeline"):
         features: Sequence[AnyFeature],
         seed: int,
         encoding: Encoding | None = None,
-    ) -> "Pipeline":
+    ) -> Pipeline:
         """From training rows alone."""
         random = np.random.default_rng(seed)
         if encoding is None and x.dtype.kind == "f":

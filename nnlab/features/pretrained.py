@@ -42,7 +42,7 @@ class Pretrained(Step, tag="pretrained"):
     white: float
 
     @classmethod
-    def of(cls, settings: features.Pretrained, layout: Layout) -> "Pretrained":
+    def of(cls, settings: features.Pretrained, layout: Layout) -> Pretrained:
         assert layout.image
         channels, *sides = layout.image
         if channels not in (1, 3):
@@ -88,14 +88,14 @@ def _usual_size(found: Found, side: int) -> int:
 
 
 @lru_cache(1)
-def _store(folder: Path, revision: str, size: int) -> "Store":
+def _store(folder: Path, revision: str, size: int) -> Store:
     from nnlab.pretrained.store import Store
 
     return Store(folder / f"{xxh3_128_hexdigest(f'{revision} {size}'.encode())}.sqlite")
 
 
 @lru_cache(1)
-def _encoder(step: Pretrained) -> "Encoder":
+def _encoder(step: Pretrained) -> Encoder:
     found = find(step.model, step.revision)  # first, since it tells of a missing extra
     from nnlab.pretrained.encoder import Encoder  # PyTorch takes seconds to import
 

@@ -27,7 +27,7 @@ class PiecewiseLinear(Step, tag="piecewise_linear"):
     @classmethod
     def learn(
         cls, settings: features.PiecewiseLinear, x: Array, random: np.random.Generator
-    ) -> "PiecewiseLinear":
+    ) -> PiecewiseLinear:
         shares, ramps = np.linspace(0, 1, settings.bins + 1), []
         x = flat(x)
         quantiles = np.quantile(sample_of(x), shares, axis=0, method="nearest")

@@ -19,7 +19,7 @@ class Scale(Step, tag="scale"):
     factor: Array
 
     @classmethod
-    def learn(cls, settings: Any, x: Array, random: np.random.Generator) -> "Scale":
+    def learn(cls, settings: Any, x: Array, random: np.random.Generator) -> Scale:
         return standard(x)
 
     def __call__(self, x: Array) -> Array:
@@ -29,7 +29,7 @@ class Scale(Step, tag="scale"):
         scaled *= self.factor
         return np.asarray(scaled)
 
-    def sparing(self, first: int) -> "Scale":
+    def sparing(self, first: int) -> Scale:
         """The same, but leaving the columns from `first` on as they are."""
         if self.offset.ndim != 1:
             return self

@@ -28,9 +28,7 @@ class Encoding(Step, tag="encoding"):
     gapped: tuple[int, ...] = ()  # the columns that have a missing indicator
 
     @classmethod
-    def of(
-        cls, x: Array, categorical: Collection[int], most_levels: int | None = None
-    ) -> "Encoding":
+    def of(cls, x: Array, categorical: Collection[int], most_levels: int | None = None) -> Encoding:
         numeric = np.delete(np.arange(x.shape[1]), list(categorical))
         means = x.mean(axis=0, dtype=np.float64)[numeric]
         for k in np.flatnonzero(np.isnan(means)):
@@ -43,7 +41,7 @@ class Encoding(Step, tag="encoding"):
     @classmethod
     def with_settings(
         cls, settings: recipe.Encoding, x: Array, y: Array, layout: Layout
-    ) -> "Encoding":
+    ) -> Encoding:
         encoding = cls.of(x, layout.categories, settings.most_levels)
         if many := _of_many_levels(settings, layout):
             targets = targets_to_average(y)

@@ -25,7 +25,7 @@ class Whiten(Step, tag="whiten"):
     bias: Array  # (channels,)
 
     @classmethod
-    def learn(cls, settings: features.Whiten, x: Array, random: np.random.Generator) -> "Whiten":
+    def learn(cls, settings: features.Whiten, x: Array, random: np.random.Generator) -> Whiten:
         some = x[:: -(-len(x) // (SAMPLE // 10))]  # from all over, as they may be sorted by class
         patches = sample_patches(_padded(some), SIZE, random)
         mean, whitening = zca(patches, settings.floor * float(patches.var()) + 1e-12)

@@ -88,13 +88,13 @@ class TargetScale(Saved, tag="target_scale"):
     unit: Array
 
     @classmethod
-    def standard(cls, y: Array, sample_weight: Array | None = None) -> "TargetScale":
+    def standard(cls, y: Array, sample_weight: Array | None = None) -> TargetScale:
         mean = np.average(y, axis=0, weights=sample_weight)
         std = np.sqrt(np.average((y - mean) ** 2, axis=0, weights=sample_weight))
         return cls(mean, np.where(std > 0, std, 1.0))
 
     @classmethod
-    def to_unit_interval(cls, y: Array) -> "TargetScale":
+    def to_unit_interval(cls, y: Array) -> TargetScale:
         span = np.ptp(y, axis=0)
         return cls(y.min(axis=0), np.where(span > 0, span, 1.0))
 

@@ -118,7 +118,7 @@ def kernel_ridge_path(
             if min(ridges) >= weight * _least_ridge_in_float32(kernel, origin, sample, size):
                 try:
                     return solve(replace(origin, mean=origin.mean.astype(np.float32)))
-                except (np.linalg.LinAlgError, OverflowError):
+                except np.linalg.LinAlgError, OverflowError:
                     pass
         return solve(origin)
 

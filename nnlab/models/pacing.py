@@ -1,23 +1,19 @@
 """Long work on all threads that still reports its progress, and can be stopped."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 from nnlab.compute.threads import parallel, thread_count
 from nnlab.models.base import Advance
 
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
-
-def each_with_progress(
+def each_with_progress[Item](
     function: Callable[[Item], object], items: Sequence[Item], progress: Advance
 ) -> None:
     for _ in in_batches(function, items, progress):
         pass
 
 
-def in_batches(
+def in_batches[Item, Value](
     function: Callable[[Item], Value], items: Sequence[Item], progress: Advance
 ) -> Iterator[Value]:
     """`parallel`, with only a few values held at a time. `progress` runs on the caller's thread."""

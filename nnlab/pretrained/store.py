@@ -37,7 +37,7 @@ class Store:
         try:
             with closing(self._open()) as database, database:
                 database.executemany("REPLACE INTO embeddings VALUES (?, ?, ?)", rows)
-        except (OSError, sqlite3.OperationalError):  # there is no room, or no right to write
+        except OSError, sqlite3.OperationalError:  # there is no room, or no right to write
             pass
         except sqlite3.DatabaseError:  # it is damaged, so the next batch begins it afresh
             with suppress(OSError):

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec
+from typing import Any, Concatenate, NamedTuple
 
 import numpy as np
 from matplotlib import font_manager, style
@@ -19,7 +19,6 @@ from nnlab.core.arrays import Array
 from nnlab.reports.tables import cell_text
 from nnlab.scores.registry import METRICS
 
-Given = ParamSpec("Given")
 Drawing = Callable[[Axes], None]
 Entries = list[tuple[str, Artist]]  # of a legend
 
@@ -83,7 +82,7 @@ class Chart(NamedTuple):
         return figure
 
 
-def drawing(draw: Callable[Concatenate[Axes, Given], None]) -> Callable[Given, Drawing]:
+def drawing[**Given](draw: Callable[Concatenate[Axes, Given], None]) -> Callable[Given, Drawing]:
     """Let a function that draws on axes be given its data first, and its axes later."""
 
     @wraps(draw)

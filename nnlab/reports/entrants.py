@@ -66,4 +66,4 @@ def entrants(folders: Sequence[Path]) -> list[Entrant]:
     ]
     counts = Counter(names)
     names = [name + f" #{number}" * (counts[name] > 1) for number, name in enumerate(names, 1)]
-    return list(map(Entrant, names, folders, reports))
+    return list(map(Entrant, names, folders, reports, strict=False))

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from nnlab.core.errors import InputError
 from nnlab.reports.blocks import Page
@@ -13,8 +12,6 @@ from nnlab.reports.charts import Chart, StyledFigure
 from nnlab.reports.latex import latex_table
 from nnlab.reports.tables import TextTable
 from nnlab.storage.folder import file_stem, write_atomically
-
-Titled = TypeVar("Titled", Chart, TextTable)
 
 KINDS = ("pdf", "svg", "png")
 LEDGER = ".nnlab-figures.json"  # the checksum of each file that was written here
@@ -54,7 +51,7 @@ def _charts(page: Page) -> dict[str, Chart]:
     return _named(chart for block in page.blocks for chart in block.charts())
 
 
-def _named(items: Iterable[Titled]) -> dict[str, Titled]:
+def _named[Titled: (Chart, TextTable)](items: Iterable[Titled]) -> dict[str, Titled]:
     """By distinct names that LaTeX and any file system take."""
     named: dict[str, Titled] = {}
     for item in items:

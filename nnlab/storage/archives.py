@@ -35,7 +35,7 @@ def read_archive(path: Path) -> tuple[int, dict[str, Array]]:
                 name.removesuffix(".npy"): _read(archive, name) for name in archive.namelist()
             }
         number = int(arrays.pop("format"))
-    except (MemoryError, PermissionError):
+    except MemoryError, PermissionError:
         raise
     except Exception as error:  # damage shows as any of a dozen errors, from zipfile to tokenize
         raise damaged(path) from error

@@ -134,7 +134,7 @@ def scan_runs(results: Path) -> Iterator[RunFolder]:
 def _entry(folder: Path) -> RunFolder | None:
     try:
         report = read_report(folder)
-    except (InputError, OSError):
+    except InputError, OSError:
         if not _is_run(folder):
             return None
         status = "unreadable" if _has_report(folder) else "unfinished"

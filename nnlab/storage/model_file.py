@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from nnlab.core.saved import Saved, from_arrays
 from nnlab.storage.archives import read_archive
 from nnlab.storage.folder import damaged
 
-Root = TypeVar("Root", bound=Saved)
 
-
-def read_model(path: Path, kind: type[Root]) -> Root:
+def read_model[Root: Saved](path: Path, kind: type[Root]) -> Root:
     number, arrays = read_archive(path)
     makers: Mapping[str, Callable[..., Any]] = Saved.kinds
     if number == 1:

@@ -41,7 +41,7 @@ class BasePlan:
         """The columns that tell its trials apart."""
         raise NotImplementedError
 
-    def suit(self, dataset: "Dataset") -> None:
+    def suit(self, dataset: Dataset) -> None:
         """Settle whatever depends on the data."""
 
     def checked(self, shared: Config) -> Config:
@@ -119,7 +119,7 @@ def saved_plan(folder: Path) -> tuple[BasePlan, str | None]:
         return plan_of(draft), saved["data"] if "format" in saved else None
     except FileNotFoundError:
         problem = f"{folder} has no {PLAN_FILE}: it is not a sweep, or stopped before any trial."
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         problem = f"{path} is damaged."
     raise InputError(f"{problem} Start again with `nnlab sweep CONFIG`.")
 

@@ -229,7 +229,7 @@ def shown_as_percentages(form, rows):
     """A workbook of rate, size and y, in which rate and y show as percentages."""
     if form == "ods":
         kinds = ("percentage", "float", "percentage")
-        body = (ods_row(*map(ods_cell, row, kinds)) for row in rows)
+        body = (ods_row(*map(ods_cell, row, kinds, strict=False)) for row in rows)
         return ods(ods_row("rate", "size", "y"), *body)
     book = openpyxl.Workbook()
     for row in [[], [None, "rate", "size", "y"], *([None, *row] for row in rows)]:

@@ -34,7 +34,7 @@ def test_a_path_gives_scikit_learns_answers(shape):
     for ridge, model in zip(
         ridges, logistic_path(x, y, ridges, sample_weight=weights, tolerance=1e-8), strict=True
     ):
-        peer = LogisticRegression(C=1 / ridge, solver="newton-cg", tol=1e-9).fit(x, y, weights)
+        peer = LogisticRegression(alpha=ridge, solver="newton-cg", tol=1e-9).fit(x, y, weights)
         assert_allclose(model.outputs(x), peer.predict_proba(x), atol=1e-3)
         assert_allclose(model.weights.T[-len(peer.coef_) :], peer.coef_, atol=5e-3)
 

@@ -23,7 +23,7 @@ def test_two_classes_get_the_logistic_regression_of_their_score(seed, log_unit, 
     z = random.normal(size=2000)
     truth = drawn(np.column_stack([0 * z, 2 * z - 2]), random)
     scores = np.column_stack([0 * z, (z + offset) * 10**log_unit])
-    expected = LogisticRegression(C=1e6).fit(z[:, None], truth).predict_proba(z[:, None])
+    expected = LogisticRegression(alpha=1e-6).fit(z[:, None], truth).predict_proba(z[:, None])
     assert calibrate(scores, truth, shares(truth, 2))(scores) == pytest.approx(expected, abs=0.01)
 
 

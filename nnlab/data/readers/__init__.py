@@ -64,7 +64,7 @@ def _read(content: bytes, suffix: str, hints: Hints) -> Objects:
         is_typed = module in {"r_objects", "parquet", "matlab"}
         key = repr(time.tzname if is_typed else (hints, locale.getencoding()))
         return cache.remembered(content, key, read)
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # the parsers raise every kind of exception on damaged input
         raise InputError("it is damaged or cut short. Save or download it again.") from error

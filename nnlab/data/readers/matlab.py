@@ -29,7 +29,7 @@ def read_matlab(content: bytes, hints: Hints) -> Objects:
     check_size(sum(_sizes(content)))
     shapes = whosmat(io.BytesIO(content))
     check_size(sum(math.prod(shape) for _, shape, _ in shapes))
-    variables = loadmat(io.BytesIO(content))
+    variables = loadmat(io.BytesIO(content), spmatrix=False)
     named = ((name, item) for name, item in variables.items() if not name.startswith("__"))
     return dict(found for name, item in named for found in _walk(name, item))
 
@@ -63,5 +63,5 @@ def _walk(name: str, item: Any) -> Iterator[tuple[str, Table | str]]:
         elif item.ndim > 2 and item.shape[0] == item.shape[1] != item.shape[2]:
             item = np.moveaxis(item, -1, 0)  # MATLAB stacks images along the last axis
         yield name, as_table(item)
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         yield name, "not data (no matrix). For a table, use writetable"

@@ -67,7 +67,7 @@ class _Converter:
                 yield name, self.table(item)
         except InputError as reason:
             yield name, str(reason).rstrip(".")
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except AttributeError, LookupError, TypeError, ValueError:
             yield name, "an unusual object. In R, save it as a plain matrix or data frame"
         check_size(self.size)
 

@@ -85,4 +85,4 @@ def _as_fits(models: Sequence[LinearModel], problem: Problem, split: Split) -> l
     def fit(model: LinearModel, held_out: Sequence[Answers]) -> Fit:
         return Fit(lambda: model, joined(held_out), lambda: problem.answers(model, split.train).y)
 
-    return list(map(fit, models, zip(*by_block, strict=True)))
+    return list(map(fit, models, zip(*by_block, strict=True), strict=False))

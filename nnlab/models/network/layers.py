@@ -45,7 +45,7 @@ class Layer(Saved):
     def output_shape(self, shape: Shape) -> Shape:
         return shape
 
-    def leaves(self) -> Iterator["Layer"]:
+    def leaves(self) -> Iterator[Layer]:
         """The layers within it that hold no others, in order."""
         yield self
 

@@ -29,7 +29,7 @@ class BatchNorm(Layer, tag="batch_norm"):
     rows_seen: Array  # (1,): the weight of the running averages
 
     @classmethod
-    def untrained(cls, channels: int) -> "BatchNorm":
+    def untrained(cls, channels: int) -> BatchNorm:
         zeros, ones = (np.broadcast_to(np.float32(value), channels) for value in (0, 1))
         return cls(gamma=ones, beta=zeros, mean=zeros, variance=ones, rows_seen=zeros[:1])
 

@@ -14,10 +14,10 @@ class Targets(NamedTuple):
     values: Array  # (rows, outputs), as the loss takes them
     weights: Array | None  # (rows,)
 
-    def take(self, rows: Array) -> "Targets":
+    def take(self, rows: Array) -> Targets:
         return Targets(self.values[rows], None if self.weights is None else self.weights[rows])
 
-    def mixed(self, share: float) -> "Targets":
+    def mixed(self, share: float) -> Targets:
         """Each row with this share of the one before it, whose weight it takes in proportion."""
         own = np.ones(len(self.values)) if self.weights is None else self.weights
         theirs = share * np.roll(own, 1)

@@ -45,7 +45,7 @@ class Dual:
         )
         self.violation = self.gain - self.loss
 
-    def part(self, rows: Array) -> "Dual":
+    def part(self, rows: Array) -> Dual:
         """The problem of these rows alone, with the others held fixed."""
         arrays = self.beta, self.residual, self.target, self.low, self.high, self.diagonal
         beta, residual, target, low, high, diagonal = (array[rows] for array in arrays)

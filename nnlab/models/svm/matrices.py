@@ -20,13 +20,13 @@ class KernelMatrix(Protocol):
     direct_size: int  # up to this many rows, SMO works on the whole matrix
     working_set: int  # beyond that, on so many rows at a time
 
-    def part(self, rows: Array) -> "KernelMatrix":
+    def part(self, rows: Array) -> KernelMatrix:
         """The matrix of these rows alone."""
 
     def can_be_stored(self) -> bool:
         """Whether it is not held in memory yet, but would fit."""
 
-    def whole(self) -> "StoredMatrix":
+    def whole(self) -> StoredMatrix:
         """The same matrix, held in memory."""
 
     def block(self, rows: Array, columns: Array) -> Array:
@@ -51,7 +51,7 @@ class StoredMatrix:
         return 8 * min(size, cls.direct_size) ** 2 // 5
 
     @classmethod
-    def compute(cls, kernel: Kernel, points: Points) -> "StoredMatrix":
+    def compute(cls, kernel: Kernel, points: Points) -> StoredMatrix:
         def fill(rows: slice, columns: slice, out: Array) -> None:
             kernel_block(kernel, points[rows], points[columns], out)
 
@@ -61,7 +61,7 @@ class StoredMatrix:
     @classmethod
     def from_products(
         cls, kernel: InnerProductKernel, points: Points, products: Tiles, values: Array
-    ) -> "StoredMatrix":
+    ) -> StoredMatrix:
         """From the points' inner products, into `values`."""
 
         def fill(rows: slice, columns: slice, out: Array) -> None:
@@ -70,13 +70,13 @@ class StoredMatrix:
 
         return cls(symmetric(values, fill))
 
-    def part(self, rows: Array) -> "StoredMatrix":
+    def part(self, rows: Array) -> StoredMatrix:
         return StoredMatrix(self.values, self.index[rows])
 
     def can_be_stored(self) -> bool:
         return False
 
-    def whole(self) -> "StoredMatrix":
+    def whole(self) -> StoredMatrix:
         return self
 
     @cached_property

@@ -241,7 +241,7 @@ class CostPath:
             decision_values(
                 kernel_with, len(held_out), groups, beta, self.bias, self.voters, answer
             )
-        return list(map(Answers, y, scores))
+        return list(map(Answers, y, scores, strict=False))
 
     def _machine(self, step: int) -> SupportVectorMachine:
         support = self._support(step)

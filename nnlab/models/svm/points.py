@@ -29,7 +29,7 @@ class Points(Saved, tag="points"):
     def __len__(self) -> int:
         return len(self.centred)
 
-    def __getitem__(self, rows: Array | slice) -> "Points":
+    def __getitem__(self, rows: Array | slice) -> Points:
         if isinstance(rows, slice):
             centred = self.centred[rows]
         else:  # on all threads: a model's vectors may fill gigabytes

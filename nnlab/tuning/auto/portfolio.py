@@ -73,7 +73,7 @@ class AutoTrial(Trial):
     probe: bool  # a brief one, to learn how long the real one will take
 
     @classmethod
-    def of(cls, number: int, template: Template, changes: Changes, probe: bool) -> "AutoTrial":
+    def of(cls, number: int, template: Template, changes: Changes, probe: bool) -> AutoTrial:
         config = template.config(changes)
         return cls(number, {"member": described(config)}, config, template, changes, probe)
 
