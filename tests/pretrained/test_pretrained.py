@@ -224,8 +224,8 @@ def test_dinov2_gives_the_class_token_of_its_own_recipe(bfloat16, digits, monkey
     plain = {"validation": "none", "calibrate": False, "model": "svm"}
     try:
         run = nnlab.train({"data": data, "features": ["pretrained"], **plain})
-    except nnlab.RunError:
-        pytest.skip("needs to download facebook/dinov2-small")
+    except nnlab.RunError as error:
+        pytest.skip(str(error))
     step = run.predictor.pipeline.embedding
     assert len(run.report["facts"]["pretrained_revision"]) == 40
     resized = [Image.fromarray(each).resize((168, 168), Image.BICUBIC).convert("RGB") for each in x]
