@@ -15,4 +15,4 @@ model:
   optimizer: {type: muon, learning_rate: 0.07, output_gain: 0.2, bias_gain: 4}
   schedule: linear
   batch_size: 128
-  epochs: 250
+  epochs: 230
