@@ -1,7 +1,8 @@
 """A linear model's weights by column name, in the data's own units."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
@@ -14,7 +15,6 @@ from nnlab.features.scaling import Scale
 from nnlab.features.step import Term
 from nnlab.features.tables import column_names
 
-Formula = dict[Term, Array]  # a product of named columns -> its weight for each output
 Scaling = dict[str, tuple[Term, float, float]]  # a scaled value -> its source, offset and factor
 
 
@@ -41,34 +41,45 @@ def named_weights(
             terms = [(name,) for name in names]
         else:
             terms = step.terms(terms) if isinstance(step, Polynomial) else unscaled
-    formula: Formula = {(): intercept, **dict(zip(terms, weights, strict=True))}
+    terms, weights = [(), *terms], np.vstack([intercept, weights])
     for scaling in reversed(scalings):
-        formula = _substitute(formula, scaling)
-    return {_spell(term): weight.tolist() for term, weight in formula.items()}
+        terms, weights = _substitute(terms, weights, scaling)
+    return dict(zip(map(_spell, terms), weights.tolist(), strict=True))
 
 
-def _substitute(formula: Formula, scaling: Scaling) -> Formula:
+def _substitute(terms: list[Term], weights: Array, scaling: Scaling) -> tuple[list[Term], Array]:
+    """The same sum of weighted terms, in the values from before the scaling."""
+    numbers: dict[Term, int] = {}
+    new, old, shares = [], [], []
+    for number, term in enumerate(terms):
+        for part, share in _expanded(term, scaling):
+            new.append(numbers.setdefault(part, len(numbers)))
+            old.append(number)
+            shares.append(share)
+    sums = np.zeros((len(numbers), weights.shape[1]))
+    np.add.at(sums, new, np.array(shares)[:, None] * weights[old])
+    return list(numbers), sums
+
+
+def _expanded(term: Term, scaling: Scaling) -> Iterator[tuple[Term, float]]:
     """Replace each scaled value by (term - offset) × factor, and expand by the binomial theorem."""
-    expanded: Formula = defaultdict(float)  # type: ignore[arg-type]
-    for term, weight in formula.items():
-        if len(term) == 1 and term[0] in scaling:  # the usual case, without the general one's cost
-            source, offset, factor = scaling[term[0]]
-            expanded[()] -= offset * factor * weight
-            expanded[tuple(sorted(source))] += factor * weight
-            continue
-        choices = []
-        for name, power in Counter(term).items():
-            source, offset, factor = scaling.get(name, ((name,), 0.0, 1.0))
-            choices.append(
-                [
-                    (source * k, math.comb(power, k) * (-offset) ** (power - k) * factor**power)
-                    for k in range(power + 1)
-                ]
-            )
-        for choice in product(*choices):
-            if share := math.prod(share for _, share in choice):
-                expanded[tuple(sorted(n for part, _ in choice for n in part))] += share * weight
-    return expanded
+    if len(term) == 1 and term[0] in scaling:  # the usual case, without the general one's cost
+        source, offset, factor = scaling[term[0]]
+        yield (), -offset * factor
+        yield tuple(sorted(source)), factor
+        return
+    choices = []
+    for name, power in Counter(term).items():
+        source, offset, factor = scaling.get(name, ((name,), 0.0, 1.0))
+        choices.append(
+            [
+                (source * k, math.comb(power, k) * (-offset) ** (power - k) * factor**power)
+                for k in range(power + 1)
+            ]
+        )
+    for choice in product(*choices):
+        if share := math.prod(share for _, share in choice):
+            yield tuple(sorted(n for part, _ in choice for n in part)), share
 
 
 def _spell(term: Term) -> str:

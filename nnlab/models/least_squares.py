@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from nnlab.compute.products import gram, product
-from nnlab.compute.rows import Inputs, flat
+from nnlab.compute.rows import Inputs, flat, thread_pieces
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
@@ -68,7 +68,8 @@ class LeastSquares:
     def _rows(self, part: slice) -> Array:
         """[Φ, y, 1], from the origin, each row times the root of its weight."""
         rows, n = np.empty((part.stop - part.start, len(self.origin) + 1)), self.columns
-        np.subtract(flat(self.x[part]), self.origin[:n], out=rows[:, :n])
+        x, origin = flat(self.x[part]), self.origin[:n]
+        parallel(lambda some: np.subtract(x[some], origin, out=rows[some, :n]), thread_pieces(x))
         rows[:, n:-1], rows[:, -1] = self.y[part] - self.origin[n:], 1
         if self.sample_weight is not None:
             rows *= np.sqrt(self.sample_weight[part, None])
