@@ -6,12 +6,11 @@ import numpy as np
 
 from nnlab.compute import rounded, sparse
 from nnlab.compute.memory import Buffer
-from nnlab.compute.products import product
+from nnlab.compute.products import WORTH_SHARING, product
 from nnlab.compute.simd import LANES
 from nnlab.compute.threads import parallel, pieces, thread_count
 from nnlab.core.arrays import Array
 
-WORTH_SHARING = 1_500_000  # multiplications of `sparse`; few, as the threads stay awake in training
 DENSEST = 0.7  # with a larger share of nonzeros, BLAS is faster than `sparse`
 
 
