@@ -14,10 +14,10 @@ from nnlab.compute.jit import compiled
 from nnlab.compute.memory import Buffer, scratch
 from nnlab.compute.planes import room_for_tiles, room_for_weights
 from nnlab.compute.pooling import pooled_shape
-from nnlab.compute.products import transpose
 from nnlab.compute.rows import IN_CACHE
 from nnlab.compute.simd import LANES
 from nnlab.compute.threads import parallel, pieces
+from nnlab.compute.transposing import transpose
 from nnlab.core.arrays import Array
 
 PIECE = 256  # tiles for one thread at a time

@@ -1,10 +1,7 @@
 """Dense matrix products, done block by block on all threads."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from nnlab.compute.jit import compiled
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
@@ -37,29 +34,21 @@ def upper_tiles(size: int, tile: int) -> list[tuple[slice, slice]]:
     return [(a, b) for i, a in enumerate(parts) for b in parts[i:]]
 
 
-def symmetric(out: Array, fill: Callable[[slice, slice, Array], object], tile: int = TILE) -> Array:
-    """Makes `out` a symmetric matrix, of which `fill(rows, columns, its tile)` computes half."""
-
-    def fill_and_mirror(place: tuple[slice, slice]) -> None:
-        rows, columns = place
-        fill(rows, columns, out[rows, columns])
-        if rows != columns:
-            corner, shape = (rows.start, columns.start), out[rows, columns].shape
-            transpose(out, corner, shape, out, corner[::-1])
-
-    parallel(fill_and_mirror, upper_tiles(len(out), tile))
-    return out
-
-
 def gram(a: Array) -> Array:
     """a @ a.T: the inner products of all rows."""
-    tile = min(max(len(a) // 4, 256), 1024)
     whole = np.empty((len(a), len(a)), a.dtype)
-    return symmetric(whole, lambda i, j, out: np.matmul(a[i], a[j].T, out=out), tile)
+
+    def multiply(place: tuple[slice, slice]) -> None:
+        rows, columns = place
+        whole[rows, columns] = tile = a[rows] @ a[columns].T
+        whole[columns, rows] = tile.T
+
+    parallel(multiply, upper_tiles(len(a), min(max(len(a) // 4, 256), 1024)))
+    return whole
 
 
 def gram_tiles(a: Array) -> Tiles:
-    """The tiles of `gram` that `symmetric` asks for, in about half the memory."""
+    """The upper tiles of `gram`, in about half the memory."""
     places = upper_tiles(len(a), TILE)
     side = places[0][0].stop
     room = np.empty((len(places), side * side), a.dtype)
@@ -71,13 +60,3 @@ def gram_tiles(a: Array) -> Tiles:
 
     corners = [(rows.start, columns.start) for rows, columns in places]
     return dict(zip(corners, parallel(multiply, range(len(places))), strict=True))
-
-
-@compiled
-def transpose(source: Array, corner: Pair, size: Pair, target: Array, place: Pair) -> None:
-    """Copy a block of the source, transposed, to a place in the target."""
-    for first in range(0, size[0], 16):
-        for j in range(size[1]):
-            for i in range(first, min(first + 16, size[0])):
-                value = source[np.uint64(corner[0] + i), np.uint64(corner[1] + j)]
-                target[np.uint64(place[0] + j), np.uint64(place[1] + i)] = value

@@ -5,8 +5,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import scratch
-from nnlab.compute.products import transpose
 from nnlab.compute.simd import LANES, load, nonzero_bits, prefetch, stack, store, zeros
+from nnlab.compute.transposing import transpose
 from nnlab.core.arrays import Array
 
 SIDE = 64  # of the square block of b that stays in the L1 cache, and the bits in a mask

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,10 +18,12 @@ from nnlab.config.schema import Config
 from nnlab.core.errors import InputError
 from nnlab.core.saved import Saved, to_arrays
 from nnlab.core.shell import quoted
-from nnlab.models.network.training import Checkpoint
 from nnlab.storage.archives import write_arrays
 from nnlab.storage.folder import begun_by
 from nnlab.storage.model_file import read_model
+
+if TYPE_CHECKING:
+    from nnlab.models.network.training import Checkpoint
 
 CHECKPOINT_FILE = "checkpoint.npz"
 SECONDS_BETWEEN_COPIES = 1  # in memory, for Ctrl-C: in mid-epoch, the network itself is no use
@@ -119,6 +121,8 @@ def _due(began: float, seconds: float) -> float:
 
 
 def _checkpoint(random: Any, history: Any, **fields: Any) -> Checkpoint:
+    from nnlab.models.network.training import Checkpoint
+
     generator = np.random.default_rng()
     generator.bit_generator.state = random
     return Checkpoint(random=generator, history=list(history), **fields)

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nnlab.config.schema import Config
 from nnlab.core.answers import Answers
@@ -14,7 +14,9 @@ from nnlab.core.progress import Progress
 from nnlab.core.saved import Saved
 from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.workbench import Outcome, TrainingSet, Workbench
-from nnlab.models.network.training import Checkpoint
+
+if TYPE_CHECKING:
+    from nnlab.models.network.training import Checkpoint
 
 Loss = Callable[[Config, Answers], float]
 

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-import nnlab.experiment.learners  # these define the models that a file can name
-import nnlab.experiment.log_target  # noqa: F401
 from nnlab.compute.threads import pieces, using_threads
 from nnlab.core import saved
 from nnlab.core.answers import Answers, joined

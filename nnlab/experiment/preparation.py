@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,7 +24,9 @@ from nnlab.features.pipeline import STEPS, Pipeline, within_range
 from nnlab.features.scaling import on_black
 from nnlab.features.tables import Encoding
 from nnlab.models.base import Model
-from nnlab.models.network.training import Batch
+
+if TYPE_CHECKING:
+    from nnlab.models.network.training import Batch
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import nnlab.experiment.blend  # noqa: F401  (a file can name it)
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress, silent
-from nnlab.core.saved import Saved, from_arrays
+from nnlab.core.saved import from_arrays
 from nnlab.core.shell import quoted
 from nnlab.data.new_rows import read_labelled, read_new_rows
 from nnlab.experiment.predictor import Predicted, Predictor
 from nnlab.scores.details import baseline_scores, detailed_scores, headline, output_names
 from nnlab.scores.metrics import Scores
 from nnlab.storage.folder import read_report
+from nnlab.storage.kinds import KINDS
 from nnlab.storage.model_file import read_model
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Run:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.path, self.report = Path(state["path"]), state["report"]
-        vars(self)["predictor"] = from_arrays(state["model"], Saved.kinds)
+        vars(self)["predictor"] = from_arrays(state["model"], KINDS)
 
     def _repr_html_(self) -> str | None:
         from nnlab.reports.html import page_html

@@ -25,16 +25,14 @@ from nnlab.experiment.checkpoints import (
     unfinished_run,
 )
 from nnlab.experiment.keeping import is_refitted
-from nnlab.experiment.learners.base import Fit
-from nnlab.experiment.learners.descent import DivergedRunError
+from nnlab.experiment.learners.base import DivergedRunError, Fit
 from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared
 from nnlab.experiment.record import RunRecord, Validated
 from nnlab.experiment.testing import tested, timed
 from nnlab.experiment.workbench import Outcome, Workbench, training_set
 from nnlab.experiment.writing import write_history, write_run
-from nnlab.models.base import Model
-from nnlab.models.network.training import EVERY_EPOCH
+from nnlab.models.base import EVERY_EPOCH, Model
 from nnlab.scores.calibration import own_probabilities
 from nnlab.scores.rule import Rule
 from nnlab.scores.scored import Scored

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -20,8 +20,10 @@ from nnlab.experiment.footprint import footprint, spare_memory
 from nnlab.experiment.learners.base import Fit, Session
 from nnlab.experiment.predictor import Predictor
 from nnlab.experiment.preparation import Prepared, learn_pipeline, prepare, sampled
-from nnlab.models.network.training import Checkpoint
 from nnlab.scores.validation import Pool
+
+if TYPE_CHECKING:
+    from nnlab.models.network.training import Checkpoint
 
 FINAL = -1  # in place of a split's number: all the training rows
 OUT_OF_TIME = "The time ran out."

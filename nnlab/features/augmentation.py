@@ -10,7 +10,6 @@ from nnlab.config.augment import Augment
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 from nnlab.features.toning import TONES, toned
-from nnlab.features.warping import warp
 
 Random = np.random.Generator
 KNOTS = 6  # random displacements a side, between which an elastic distortion is smooth
@@ -66,7 +65,7 @@ class Distortions(Saved, tag="distortions"):
         if self.knots.size:
             down, across = (_smoothing(side, self.knots.shape[-1]) for side in x.shape[2:])
             bend = down @ self.knots @ across.T
-        out = warp(x, self.linear, self.shift, bend)
+        out = _warp(x, self.linear, self.shift, bend)
         if self.tones.size:
             out = toned(out, self.tones)
         if side := self.cutout:
@@ -123,7 +122,13 @@ def views(x: Array, *, mirrored: bool, shifted: bool) -> Iterator[Array]:
     for image in [x, x[..., ::-1]] if mirrored else [x]:
         yield image
         for shift in shifts:
-            yield warp(image, np.tile(np.eye(2), (len(x), 1, 1)), np.tile(shift, (len(x), 1)))
+            yield _warp(image, np.tile(np.eye(2), (len(x), 1, 1)), np.tile(shift, (len(x), 1)))
+
+
+def _warp(images: Array, linear: Array, shift: Array, bend: Array | None = None) -> Array:
+    from nnlab.features.warping import warp  # it needs Numba, which is slow to import
+
+    return warp(images, linear, shift, bend)
 
 
 @cache

@@ -18,31 +18,26 @@ from nnlab.config.recipe import Recipe
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Layout
 from nnlab.core.errors import InputError, RunError
+from nnlab.core.registry import Registry
 from nnlab.core.saved import Saved
-from nnlab.features.basis import Gaussian, Polynomial
-from nnlab.features.gradients import Gradients
-from nnlab.features.patches import Patches
-from nnlab.features.pca import Pca
 from nnlab.features.pretrained import Pretrained
-from nnlab.features.ramps import PiecewiseLinear
-from nnlab.features.scaling import SCALINGS, Scale, SoftClip
+from nnlab.features.scaling import SCALINGS, SoftClip
 from nnlab.features.step import Step
 from nnlab.features.tables import Encoding
-from nnlab.features.warping import Deskew
-from nnlab.features.whitening import Whiten
 
-STEPS: dict[str, type[Step]] = {
-    "deskew": Deskew,
-    "standardize": Scale,
-    "whiten": Whiten,
-    "pca": Pca,
-    "patches": Patches,
-    "gradients": Gradients,
-    "pretrained": Pretrained,
-    "polynomial": Polynomial,
-    "gaussian": Gaussian,
-    "piecewise_linear": PiecewiseLinear,
-}
+STEPS = Registry[type[Step]](
+    "nnlab.features",
+    deskew="warping:Deskew",
+    standardize="scaling:Scale",
+    whiten="whitening:Whiten",
+    pca="pca:Pca",
+    patches="patches:Patches",
+    gradients="gradients:Gradients",
+    pretrained="pretrained:Pretrained",
+    polynomial="basis:Polynomial",
+    gaussian="basis:Gaussian",
+    piecewise_linear="ramps:PiecewiseLinear",
+)
 
 
 @dataclass(frozen=True)

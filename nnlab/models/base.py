@@ -1,5 +1,6 @@
 """What all fitted models have in common, and the targets that they learn from."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 
 ROWS_AT_ONCE = 4096  # when predicting
+EVERY_EPOCH = range(sys.maxsize)
 
 # Long fits call this between pieces of work, with the share that is done. It may raise to end them.
 Advance = Callable[[float], None]

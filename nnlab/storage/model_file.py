@@ -7,11 +7,12 @@ from typing import Any
 from nnlab.core.saved import Saved, from_arrays
 from nnlab.storage.archives import read_archive
 from nnlab.storage.folder import damaged
+from nnlab.storage.kinds import KINDS
 
 
 def read_model[Root: Saved](path: Path, kind: type[Root]) -> Root:
     number, arrays = read_archive(path)
-    makers: Mapping[str, Callable[..., Any]] = Saved.kinds
+    makers: Mapping[str, Callable[..., Any]] = KINDS
     if number == 1:
         from nnlab.storage import format1  # late, as it imports every model
 

@@ -18,17 +18,41 @@ NNLAB = [sys.executable, "-m", "nnlab"]
 HEAVY = {"numpy", "pydantic", "yaml", "tqdm", "numba", "scipy", "pandas", "matplotlib", "jinja2"}
 
 
+def imported_by(folder, *arguments):
+    code = (
+        "import sys; from nnlab.cli.main import main;"
+        "main(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", code, *arguments]
+    return set(
+        subprocess.check_output(command, cwd=folder, encoding="utf-8").splitlines()[-1].split()
+    )
+
+
 @pytest.mark.parametrize("argument", ["--help", "list"])
 def test_quick_commands_import_nothing_heavy(tmp_path, argument):
     make_run(tmp_path / "results", [0], [0], classes="ab")
-    code = (
-        "import sys; from nnlab.cli.main import main;"
-        f"main([{argument!r}], standalone_mode=False); print(*sys.modules)"
-    )
-    output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
-    modules = set(output.splitlines()[-1].split())
+    modules = imported_by(tmp_path, argument)
     assert "nnlab.cli.results" in modules
     assert not modules & HEAVY
+
+
+@pytest.mark.parametrize(
+    ("model", "unused"),
+    [
+        ("linear", "numba"),
+        ("logistic", "numba"),
+        ("svm", "nnlab.models.network"),
+        ("kernel_ridge", "nnlab.models.network"),
+        ("mlp", "nnlab.models.svm"),
+    ],
+)
+def test_a_run_imports_only_its_own_model(tmp_path, model, unused):
+    rows = "".join(f"{k % 7},{k % 11},{'ab'[k % 7 > 3]}\n" for k in range(60))
+    (tmp_path / "rows.csv").write_text("u,v,label\n" + rows)
+    (tmp_path / "run.yaml").write_text(f"data: rows.csv\nmodel: {{type: {model}}}")
+    assert unused not in imported_by(tmp_path, "train", "run.yaml")
+    assert unused not in imported_by(tmp_path, "evaluate", "latest", "rows.csv")
 
 
 def test_the_version_is_printed():

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
-from nnlab.models.linear import descend_to_ridge, fit_ridge
+from nnlab.models.linear import fit_ridge
+from nnlab.models.linear_descent import descend_to_ridge
 from nnlab.models.network.architecture import build_network
 from nnlab.models.network.optimizers import AdamW, Sgd
 

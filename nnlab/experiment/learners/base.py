@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from nnlab.config.base import Variants
 from nnlab.core.answers import Answers
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Split
-from nnlab.core.errors import InputError
+from nnlab.core.errors import InputError, RunError
 from nnlab.core.progress import Progress, silent
 from nnlab.features.examples import Examples
 from nnlab.models.base import Model
-from nnlab.models.network.training import Batch, Checkpoint
+
+if TYPE_CHECKING:
+    from nnlab.models.network.training import Batch, Checkpoint
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,12 @@ class Session:
     def advance(self, share: float) -> None:
         """Report progress, for work that has no steps to count."""
         self.progress(self.stage, int(100 * share), 100)
+
+
+class DivergedRunError(RunError):
+    def __init__(self, message: str, history: list[dict[str, float]]) -> None:
+        super().__init__(message)
+        self.history = history
 
 
 class Learner(Protocol):

@@ -8,19 +8,12 @@ import numpy as np
 from nnlab.compute.rows import subset
 from nnlab.config.networks import Descent
 from nnlab.core.dataset import Split
-from nnlab.core.errors import RunError
-from nnlab.experiment.learners.base import Fit, Problem, Session, own_keys
+from nnlab.experiment.learners.base import DivergedRunError, Fit, Problem, Session, own_keys
 from nnlab.models.base import Model
 from nnlab.models.network.layers import Sequential
 from nnlab.models.network.optimizers import OPTIMIZERS
 from nnlab.models.network.parameters import parameter_count
 from nnlab.models.network.training import Checkpoint, DivergedError, watched_loss
-
-
-class DivergedRunError(RunError):
-    def __init__(self, message: str, history: list[dict[str, float]]) -> None:
-        super().__init__(message)
-        self.history = history
 
 
 def descend(

@@ -11,12 +11,10 @@ from nnlab.core.answers import Answers, joined
 from nnlab.core.dataset import Split
 from nnlab.core.errors import InputError
 from nnlab.experiment.learners.base import Fit, Problem, Session
-from nnlab.experiment.learners.descent import descend
 from nnlab.models.base import ROWS_AT_ONCE
-from nnlab.models.linear import LinearModel, descend_to_ridge, ridge_path
+from nnlab.models.linear import LinearModel, ridge_path
 from nnlab.models.log_loss import DIRECTIONS
 from nnlab.models.logistic import logistic_path
-from nnlab.models.network.architecture import build_network
 
 
 class LinearLearner:
@@ -38,8 +36,7 @@ class LinearLearner:
         problem, train = self.problem, split.train
         if path[0].solver == "gradient_descent":
             [settings] = path
-            solve = partial(descend_to_ridge, ridge=settings.ridge)
-            return [descend(build_network, solve, settings, problem, split, session)]
+            return [_by_descent(settings, problem, split, session)]
         models = ridge_path(
             subset(problem.x, train),
             problem.y[train],
@@ -75,6 +72,16 @@ class LogisticLearner:
             progress=session.advance,
         )
         return _as_fits(models, problem, split)
+
+
+def _by_descent(settings: Linear, problem: Problem, split: Split, session: Session) -> Fit:
+    # Networks need Numba, which takes longer to import than most closed forms take to solve.
+    from nnlab.experiment.learners.descent import descend
+    from nnlab.models.linear_descent import descend_to_ridge
+    from nnlab.models.network.architecture import build_network
+
+    solve = partial(descend_to_ridge, ridge=settings.ridge)
+    return descend(build_network, solve, settings, problem, split, session)
 
 
 def _as_fits(models: Sequence[LinearModel], problem: Problem, split: Split) -> list[Fit]:

@@ -1,7 +1,6 @@
 """Mini-batch gradient descent: the training loop of every network, from perceptron to CNN."""
 
 import math
-import sys
 import time
 from collections.abc import Callable, Container
 from copy import deepcopy
@@ -14,7 +13,7 @@ from numpy.typing import DTypeLike
 from nnlab.compute.rows import Inputs
 from nnlab.compute.threads import parallel, staying_awake, using_threads
 from nnlab.core.arrays import Array
-from nnlab.models.base import class_count
+from nnlab.models.base import EVERY_EPOCH, class_count
 from nnlab.models.network.fusion import fused
 from nnlab.models.network.layers import Random, Sequential
 from nnlab.models.network.model import NetworkModel
@@ -24,7 +23,6 @@ from nnlab.models.network.parameters import Parameters, snapshot
 
 DIVERGED = 1000  # times the untrained network's loss, or times 1 if that is larger
 SECONDS_BETWEEN_REPORTS = 0.2  # within an epoch
-EVERY_EPOCH = range(sys.maxsize)
 
 
 class Batch(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from nnlab.core.saved import Saved
 from nnlab.storage.format1 import columns, models
+from nnlab.storage.kinds import KINDS
 
 # Format 1 called a kind by its class's name. These have a tag now, and the same fields.
 TAGS = {
@@ -25,4 +25,4 @@ TAGS = {
 
 
 def makers() -> dict[str, Callable[..., Any]]:
-    return {name: Saved.kinds[tag] for name, tag in TAGS.items()} | columns.MAKERS | models.MAKERS
+    return {name: KINDS[tag] for name, tag in TAGS.items()} | columns.MAKERS | models.MAKERS
