@@ -20,6 +20,14 @@ def gather_row(row: Array, columns: Array, out: Array) -> None:
 
 @compiled
 def gather(values: Array, rows: Array, columns: Array, out: Array) -> None:
-    """out = values[rows][:, columns]"""
+    """out = values[rows][:, columns]. While one row is copied, a later one is on its way."""
+    whole = len(columns) - len(columns) % STRIDE
     for i in range(len(rows)):
-        gather_row(values[rows[i]], columns, out[i])
+        row, later, target = values[rows[i]], values[rows[min(i + 2, len(rows) - 1)]], out[i]
+        for first in range(0, whole, STRIDE):
+            prefetch(later, columns[first])
+            for k in range(STRIDE):
+                j = np.uint64(first + k)
+                target[j] = row[np.uint64(columns[j])]
+        for rest in range(whole, len(columns)):
+            target[rest] = row[columns[rest]]

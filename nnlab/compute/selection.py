@@ -30,15 +30,15 @@ def most_violating(
 ) -> tuple[int, float]:
     """First residual -= step (k_i - k_j). Then argmax(residual + up), and that maximum."""
     where = zeros(residual, LANES)
-    best = where - np.inf
+    best, number = where - np.inf, load(numbers, (0,), LANES)
     for k in range(0, len(residual), LANES):
         at = (k,)
         k_i, k_j = load(K, (row_i, k), LANES), load(K, (row_j, k), LANES)
         moved = load(residual, at, LANES) - step * (k_i - k_j)
         store(residual, at, moved)
         gains = moved + load(up, at, LANES)
-        where = if_greater((gains, best, load(numbers, at, LANES), where))
-        best = larger((gains, best))
+        where = if_greater((gains, best, number, where))
+        best, number = larger((gains, best)), number + LANES
     gain = greatest(best)
     return int(greatest(where_equal((best, gain, where)))), gain
 
@@ -59,15 +59,15 @@ def best_partner(
     slope = max(gain - residual - down, 0),  curvature = max(diagonal[i] + diagonal - 2 k_i, FLAT).
     """
     best = where = steepest = zeros(residual, LANES)
-    k_ii = diagonal[i]
+    k_ii, number = diagonal[i], load(numbers, (0,), LANES)
     for k in range(0, len(residual), LANES):
         at = (k,)
         slope = larger((gain - load(residual, at, LANES) - load(down, at, LANES), 0.0))
         k_i = load(K, (row_i, k), LANES)
         curvature = larger((k_ii + load(diagonal, at, LANES) - 2.0 * k_i, FLAT))
         drop = slope * slope / curvature
-        where = if_greater((drop, best, load(numbers, at, LANES), where))
-        best, steepest = larger((drop, best)), larger((slope, steepest))
+        where = if_greater((drop, best, number, where))
+        best, steepest, number = larger((drop, best)), larger((slope, steepest)), number + LANES
     deepest = greatest(best)
     j = int(greatest(where_equal((best, deepest, where)))) if deepest > 0 else -1
     return j, greatest(steepest)

@@ -11,7 +11,7 @@ import numpy as np
 from nnlab.compute.jit import compiled
 from nnlab.core.arrays import Array
 from nnlab.models.svm.matrices import KernelMatrix
-from nnlab.models.svm.smo import smo, survey, warm_start
+from nnlab.models.svm.smo import fetch_all, smo, survey, warm_start
 
 MANY_CLASSES = 5  # with fewer, the time saved would not repay compiling
 SMALL_CLASS = 64  # rows
@@ -50,6 +50,7 @@ def solve_pair(
         residual[i], diagonal[i] = target[i], path.diagonal[rows[i]]
         bound = C * path.weights[rows[i]]
         low[i], high[i] = (0.0, bound) if target[i] > 0 else (-bound, 0.0)
+    fetch_all(kernel)
     for step in path.rising:
         factor, C = path.costs[step] / C, path.costs[step]
         warm_start(beta, residual, target, 0.0, factor)

@@ -13,7 +13,7 @@ need no branches. β is optimal when no gain exceeds any loss.
 
 import numpy as np
 
-from nnlab.compute.gathering import gather_row
+from nnlab.compute.gathering import gather, gather_row
 from nnlab.compute.jit import compiled
 from nnlab.compute.selection import FLAT, aligned_rows, best_partner, most_violating
 from nnlab.core.arrays import Array
@@ -150,3 +150,14 @@ def _fetch(matrix: Array, index: Array, fetched: Array, slots: Array, i: int) ->
     slots[-1] += 1
     gather_row(matrix[index[i]], index, fetched[slots[i]])
     fetched[slots[i], len(index) :] = 0
+
+
+@compiled
+def fetch_all(kernel: tuple[Array, Array, Array, Array]) -> None:
+    """Before SMO, if it will use most rows: in order, they come from memory twice as fast."""
+    matrix, index, fetched, slots = kernel
+    if slots[-1] == 0:
+        gather(matrix, index, index, fetched)
+        for i in range(len(index)):
+            slots[i], fetched[i, len(index) :] = i, 0
+        slots[-1] = len(index)
