@@ -1,5 +1,7 @@
 """Dense matrix products, done block by block on all threads."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nnlab.compute.threads import parallel, pieces
@@ -34,21 +36,28 @@ def upper_tiles(size: int, tile: int) -> list[tuple[slice, slice]]:
     return [(a, b) for i, a in enumerate(parts) for b in parts[i:]]
 
 
+def symmetric(out: Array, fill: Callable[[slice, slice, Array], object], tile: int = TILE) -> Array:
+    """Makes `out` a symmetric matrix, of which `fill(rows, columns, its tile)` computes half."""
+
+    def fill_and_mirror(place: tuple[slice, slice]) -> None:
+        rows, columns = place
+        fill(rows, columns, out[rows, columns])
+        if rows != columns:
+            out[columns, rows] = out[rows, columns].T
+
+    parallel(fill_and_mirror, upper_tiles(len(out), tile))
+    return out
+
+
 def gram(a: Array) -> Array:
     """a @ a.T: the inner products of all rows."""
+    tile = min(max(len(a) // 4, 256), 1024)
     whole = np.empty((len(a), len(a)), a.dtype)
-
-    def multiply(place: tuple[slice, slice]) -> None:
-        rows, columns = place
-        whole[rows, columns] = tile = a[rows] @ a[columns].T
-        whole[columns, rows] = tile.T
-
-    parallel(multiply, upper_tiles(len(a), min(max(len(a) // 4, 256), 1024)))
-    return whole
+    return symmetric(whole, lambda i, j, out: np.matmul(a[i], a[j].T, out=out), tile)
 
 
 def gram_tiles(a: Array) -> Tiles:
-    """The upper tiles of `gram`, in about half the memory."""
+    """The tiles of `gram` that `symmetric` asks for, in about half the memory."""
     places = upper_tiles(len(a), TILE)
     side = places[0][0].stop
     room = np.empty((len(places), side * side), a.dtype)

@@ -1,27 +1,10 @@
-"""Transposed copies of blocks, and symmetric matrices made by them."""
-
-from collections.abc import Callable
+"""Transposed copies of blocks, within other compiled loops."""
 
 import numpy as np
 
 from nnlab.compute.jit import compiled
-from nnlab.compute.products import TILE, Pair, upper_tiles
-from nnlab.compute.threads import parallel
+from nnlab.compute.products import Pair
 from nnlab.core.arrays import Array
-
-
-def symmetric(out: Array, fill: Callable[[slice, slice, Array], object], tile: int = TILE) -> Array:
-    """Makes `out` a symmetric matrix, of which `fill(rows, columns, its tile)` computes half."""
-
-    def fill_and_mirror(place: tuple[slice, slice]) -> None:
-        rows, columns = place
-        fill(rows, columns, out[rows, columns])
-        if rows != columns:
-            corner, shape = (rows.start, columns.start), out[rows, columns].shape
-            transpose(out, corner, shape, out, corner[::-1])
-
-    parallel(fill_and_mirror, upper_tiles(len(out), tile))
-    return out
 
 
 @compiled

@@ -6,9 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlab.compute import rounded
 from nnlab.compute.matmul import matmul
-from nnlab.compute.products import gram, gram_tiles, product
+from nnlab.compute.products import gram, gram_tiles, product, symmetric
 from nnlab.compute.threads import using_threads
-from nnlab.compute.transposing import symmetric
 
 TWO_BOOLEANS = st.tuples(st.booleans(), st.booleans())
 

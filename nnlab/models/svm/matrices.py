@@ -8,10 +8,9 @@ import numpy as np
 from nnlab.compute.gathering import gather
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import aligned, aligned_count
-from nnlab.compute.products import Tiles
+from nnlab.compute.products import Tiles, symmetric
 from nnlab.compute.rows import IN_CACHE
 from nnlab.compute.threads import parallel, pieces
-from nnlab.compute.transposing import symmetric
 from nnlab.core.arrays import Array
 from nnlab.models.svm.kernels import InnerProductKernel, Kernel
 from nnlab.models.svm.points import Points, from_products, kernel_block
