@@ -1,4 +1,4 @@
-"""Copying chosen rows and columns out of a matrix that is too large for the cache."""
+"""Reading chosen rows and columns of a matrix that is too large for the cache."""
 
 import numpy as np
 
@@ -31,3 +31,19 @@ def gather(values: Array, rows: Array, columns: Array, out: Array) -> None:
                 target[j] = row[np.uint64(columns[j])]
         for rest in range(whole, len(columns)):
             target[rest] = row[columns[rest]]
+
+
+@compiled
+def subtract_weighted(values: Array, rows: Array, first: int, weights: Array, out: Array) -> None:
+    """out -= weights @ values[rows, first:]. Four rows at once share the passes over `out`."""
+    whole = len(rows) - len(rows) % 4
+    for i in range(0, whole, 4):
+        a, b = values[rows[i], first:], values[rows[i + 1], first:]
+        c, d = values[rows[i + 2], first:], values[rows[i + 3], first:]
+        wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+        for j in range(len(out)):
+            out[j] -= wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
+    for i in range(whole, len(rows)):
+        a, wa = values[rows[i], first:], weights[i]
+        for j in range(len(out)):
+            out[j] -= wa * a[j]

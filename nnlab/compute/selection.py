@@ -9,9 +9,20 @@ import numpy as np
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import CACHE_LINE
-from nnlab.compute.simd import LANES, greatest, if_greater, larger, load, store, where_equal, zeros
+from nnlab.compute.simd import (
+    LANES,
+    greatest,
+    if_greater,
+    larger,
+    load,
+    prefetch,
+    vectors,
+    where_equal,
+    zeros,
+)
 from nnlab.core.arrays import Array
 
+AHEAD = 24 * LANES  # a row that SMO has just chosen comes from memory, and is asked for early
 FLAT = 1e-12  # the curvature assumed where there is none, as between duplicate rows
 
 
@@ -31,12 +42,12 @@ def most_violating(
     """First residual -= step (k_i - k_j). Then argmax(residual + up), and that maximum."""
     where = zeros(residual, LANES)
     best, number = where - np.inf, load(numbers, (0,), LANES)
-    for k in range(0, len(residual), LANES):
-        at = (k,)
+    residuals, ups = vectors(residual), vectors(up)
+    for at, k in enumerate(range(0, len(residual), LANES)):
+        prefetch(K, row_j * K.shape[1] + k + AHEAD)
         k_i, k_j = load(K, (row_i, k), LANES), load(K, (row_j, k), LANES)
-        moved = load(residual, at, LANES) - step * (k_i - k_j)
-        store(residual, at, moved)
-        gains = moved + load(up, at, LANES)
+        residuals[at] = moved = residuals[at] - step * (k_i - k_j)
+        gains = moved + ups[at]
         where = if_greater((gains, best, number, where))
         best, number = larger((gains, best)), number + LANES
     gain = greatest(best)
@@ -60,11 +71,12 @@ def best_partner(
     """
     best = where = steepest = zeros(residual, LANES)
     k_ii, number = diagonal[i], load(numbers, (0,), LANES)
-    for k in range(0, len(residual), LANES):
-        at = (k,)
-        slope = larger((gain - load(residual, at, LANES) - load(down, at, LANES), 0.0))
+    residuals, downs, diagonals = vectors(residual), vectors(down), vectors(diagonal)
+    for at, k in enumerate(range(0, len(residual), LANES)):
+        slope = larger((gain - residuals[at] - downs[at], 0.0))
+        prefetch(K, row_i * K.shape[1] + k + AHEAD)
         k_i = load(K, (row_i, k), LANES)
-        curvature = larger((k_ii + load(diagonal, at, LANES) - 2.0 * k_i, FLAT))
+        curvature = larger((k_ii + diagonals[at] - 2.0 * k_i, FLAT))
         drop = slope * slope / curvature
         where = if_greater((drop, best, number, where))
         best, steepest, number = larger((drop, best)), larger((slope, steepest)), number + LANES

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from nnlab.compute.gathering import gather
+from nnlab.compute.gathering import gather, subtract_weighted
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import aligned, aligned_count
 from nnlab.compute.products import Tiles, symmetric
@@ -115,11 +115,10 @@ def subtract_rows(values: Array, rows: Array, columns: Array, weights: Array, ou
 def _subtract(values: Array, rows: Array, columns: Array, weights: Array, residual: Array) -> None:
     """`columns` ascend. If they leave no gaps, the loop can read whole vectors."""
     first, count = columns[0], len(columns)
+    if columns[-1] - first == count - 1:
+        subtract_weighted(values, rows, first, weights, residual)
+        return
     for i in range(len(rows)):
-        source, weight = values[rows[i], first:], weights[i]
-        if columns[-1] - first == count - 1:
-            for j in range(count):
-                residual[j] -= weight * source[j]
-        else:
-            for j in range(count):
-                residual[j] -= weight * source[np.uint64(columns[j] - first)]
+        source, weight = values[rows[i]], weights[i]
+        for j in range(count):
+            residual[j] -= weight * source[np.uint64(columns[j])]

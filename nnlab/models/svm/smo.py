@@ -13,7 +13,7 @@ need no branches. β is optimal when no gain exceeds any loss.
 
 import numpy as np
 
-from nnlab.compute.gathering import gather, gather_row
+from nnlab.compute.gathering import gather, gather_row, subtract_weighted
 from nnlab.compute.jit import compiled
 from nnlab.compute.selection import FLAT, aligned_rows, best_partner, most_violating
 from nnlab.core.arrays import Array
@@ -84,12 +84,11 @@ def smo(
         up[j], down[j] = _offsets(beta[j], low[j], high[j], epsilon)
 
     # The float64 residual follows from the net change in β.
-    for i in range(size):
-        change = beta[i] - beta_before[i]
-        if change != 0:
-            row = fetched[slots[i]]
-            for k in range(size):
-                exact_residual[k] -= change * row[k]
+    rows, change, moved = np.empty(size, np.int64), np.empty(size), 0
+    for k in range(size):
+        rows[moved], change[moved] = slots[k], beta[k] - beta_before[k]
+        moved += beta[k] != beta_before[k]
+    subtract_weighted(fetched, rows[:moved], 0, change, exact_residual)
     return steps
 
 
