@@ -18,6 +18,8 @@ from nnlab.compute.jit import compiled
 from nnlab.compute.selection import FLAT, aligned_rows, best_partner, most_violating
 from nnlab.core.arrays import Array
 
+OVER_RELAXATION = 0.9  # below 1, every step still lowers the objective
+
 
 @compiled
 def smo(
@@ -72,12 +74,17 @@ def smo(
             _fetch(matrix, index, fetched, slots, j)
         row_j = slots[j]
 
-        # Move both to the minimum along that line, or to a bound, or to 0, where ε ‖β‖₁ has a kink.
+        # The minimum along that line. Going past it, more so for rows that are alike, saves steps.
+        curvature = max(diagonal[i] + diagonal[j] - 2.0 * fetched[row_i, j], FLAT)
+        step = (gain - (residual[j] + down[j])) / curvature
+        likeness = 1 - curvature / max(diagonal[i] + diagonal[j], curvature)
+        step *= 1 + OVER_RELAXATION * likeness
+
+        # Move both that far, or to a bound, or to 0, where ε ‖β‖₁ has a kink.
         top = 0.0 if beta[i] < 0 else high[i]
         bottom = 0.0 if beta[j] > 0 else low[j]
-        curvature = max(diagonal[i] + diagonal[j] - 2.0 * fetched[row_i, j], FLAT)
         room_i, room_j = top - beta[i], beta[j] - bottom
-        step = min((gain - (residual[j] + down[j])) / curvature, min(room_i, room_j))
+        step = min(step, min(room_i, room_j))
         beta[i] = top if step == room_i else beta[i] + step
         beta[j] = bottom if step == room_j else beta[j] - step
         up[i], down[i] = _offsets(beta[i], low[i], high[i], epsilon)
