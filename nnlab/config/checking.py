@@ -100,6 +100,7 @@ def _explain(error: Any, location: list[Any], tree: Any, origin: str) -> InputEr
         value = value["type"]
         where = value if place_of(value) else where
     shown = "empty" if isinstance(value, str | list) and not value else f"{value!r:.60}"
+    shown = shown.partition("\n")[0]  # as of an array
     if error["type"] == "too_short":
         return mistake(where, f"{name} is {shown}, but needs more entries.")
     guess = closest(value, [*kind.words, *kind.tags]) if isinstance(value, str) else None

@@ -1,21 +1,22 @@
 """The closed form of ridge regression, w = (ΦᵀΦ + λI)⁻¹Φᵀy, in float64."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from nnlab.compute.products import gram, product
 from nnlab.compute.rows import Inputs, flat, thread_pieces
-from nnlab.compute.threads import parallel, pieces
+from nnlab.compute.threads import parallel, pieces, thread_count, using_threads
 from nnlab.core.arrays import Array
 
 WELL_CONDITIONED = 1e-8  # the least ratio of eigenvalues at which ΦᵀΦ still leaves eight digits
+SOLVED_AT_ONCE = 4  # each takes two copies of ΦᵀΦ
 
 
 class LeastSquares:
-    """With ΦᵀΦ = V diag(d) Vᵀ, the inverse of ΦᵀΦ + λI is V diag(1 / (d + λ)) Vᵀ for every λ.
+    """The rows are read once, to make ΦᵀΦ and Φᵀy, which then serve every λ.
 
     With more columns than rows, the same w is Φᵀ(ΦΦᵀ + λI)⁻¹y, whose matrix is the smaller.
     Φ and y are centred, which takes the intercept out of the problem, and so out of the penalty.
@@ -29,23 +30,38 @@ class LeastSquares:
         self.wide = self.columns > len(y)
         if self.wide:
             self.mean, phi, _ = self._centred
-            self.d, self.V = np.linalg.eigh(gram(phi))
+            self.gram = gram(phi)  # ΦΦᵀ
         else:
-            self.mean, phi_T_phi, self.phi_T_y = self._normal_equations()
-            self.d, self.V = np.linalg.eigh(phi_T_phi)
+            self.mean, self.gram, self.phi_T_y = self._normal_equations()  # gram is ΦᵀΦ
 
-    def solve(self, ridge: float) -> tuple[Array, Array]:
-        """The weights and the intercept, for λ = `ridge`."""
-        d, V = self.d[:, None], self.V
-        if not d[0] + ridge > WELL_CONDITIONED * (d[-1] + ridge):
-            w = self._solve_by_svd(ridge)
-        elif self.wide:
-            _, phi, y = self._centred
-            w = product((V @ (V.T @ y / (d + ridge))).T, phi).T  # Φᵀ(ΦΦᵀ + λI)⁻¹y
-        else:
-            w = V @ (V.T @ self.phi_T_y / (d + ridge))  # (ΦᵀΦ + λI)⁻¹Φᵀy
+    def solve(self, ridges: Sequence[float]) -> list[tuple[Array, Array]]:
+        """The weights and the intercept, for each value of λ."""
+        easy = [ridge for ridge in ridges if self._is_well_conditioned(ridge)]
+        with using_threads(min(thread_count(), SOLVED_AT_ONCE)):
+            solved = dict(zip(easy, parallel(self._solve_directly, easy), strict=True))
+        weights = [
+            solved[ridge] if ridge in solved else self._solve_by_svd(ridge) for ridge in ridges
+        ]
         x_mean, y_mean = np.split(self.origin + self.mean, [self.columns])
-        return w, y_mean - x_mean @ w
+        return [(w, y_mean - x_mean @ w) for w in weights]
+
+    def _solve_directly(self, ridge: float) -> Array:
+        penalised = self.gram + ridge * np.eye(len(self.gram))
+        if self.wide:
+            _, phi, y = self._centred
+            return product(np.linalg.solve(penalised, y).T, phi).T  # Φᵀ(ΦΦᵀ + λI)⁻¹y
+        return np.linalg.solve(penalised, self.phi_T_y)  # (ΦᵀΦ + λI)⁻¹Φᵀy
+
+    def _is_well_conditioned(self, ridge: float) -> bool:
+        # The eigenvalues lie between 0 and the trace, which often settles it without them.
+        if ridge > WELL_CONDITIONED * (self.gram.trace() + ridge):
+            return True
+        least, greatest = self._eigenvalues[[0, -1]] + ridge
+        return bool(least > WELL_CONDITIONED * greatest)
+
+    @cached_property
+    def _eigenvalues(self) -> Array:
+        return np.linalg.eigvalsh(self.gram)
 
     def _normal_equations(self) -> tuple[Array, Array, Array]:
         """The mean from the origin, ΦᵀΦ and Φᵀy. They are summed over a few rows at a time."""

@@ -38,8 +38,8 @@ def ridge_path(
     sample_weight: Array | None = None,
     threads: int | None = None,
 ) -> list[LinearModel]:
-    """A model for each ridge value, for little more than the cost of one."""
+    """A model for each ridge value, from one pass over the rows."""
     classes = class_count(y, classes)
     with using_threads(threads):
         system = LeastSquares(x, target_matrix(y, classes), sample_weight)
-        return [LinearModel(classes, *system.solve(ridge)) for ridge in ridges]
+        return [LinearModel(classes, w, b) for w, b in system.solve(ridges)]

@@ -43,7 +43,7 @@ class Work(NamedTuple):
 def _linear(model: Any, rows: int, shape: tuple[int, ...], outputs: int, path: int) -> Work:
     columns = math.prod(shape)
     least = min(rows, columns)
-    return Work(rows * columns * (4 * least + 600) + 60 * least**3, 100 * columns)
+    return Work(rows * columns * (4 * least + 600) + 10 * path * least**3, 100 * columns)
 
 
 def _logistic(model: Any, rows: int, shape: tuple[int, ...], outputs: int, path: int) -> Work:
