@@ -87,6 +87,11 @@ def _stop(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def _leave_garbage() -> None:
+    if "torch" not in sys.modules:  # its extensions would list each object that is left as a leak
+        gc.freeze()
+
+
 @click.group(
     "nnlab",
     cls=Commands,
@@ -110,5 +115,5 @@ def main() -> None:
     # Importing makes many objects and little garbage. Searching them, then and again on the way
     # out, would take a fifth of a small run's time.
     gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
+    atexit.register(_leave_garbage)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it searches every installed package

@@ -189,6 +189,14 @@ def test_a_missing_extra_is_named(monkeypatch):
         nnlab.train(config())
 
 
+def test_the_command_ends_without_complaints_from_pytorch():
+    save_model()
+    Path("config.yaml").write_text(json.dumps(config("tiny")))
+    argv = [sys.executable, "-m", "nnlab", "train", "config.yaml"]
+    result = subprocess.run(argv, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 0 and "leak" not in result.stderr
+
+
 class NoSuchModel(BaseHTTPRequestHandler):
     def do_GET(self):
         self.send_error(404)
