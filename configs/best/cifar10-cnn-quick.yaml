@@ -11,4 +11,4 @@ model:
   optimizer: {type: muon, learning_rate: 0.1, output_gain: 0.2, bias_gain: 4}
   schedule: linear
   batch_size: 128
-  epochs: 60
+  epochs: 48

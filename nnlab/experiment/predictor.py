@@ -43,6 +43,8 @@ class Predictor(saved.Saved, tag="predictor"):
         rule = self.rule
         if rule.calibration is None and self.model.gives_probabilities:  # as in format 1
             rule = replace(rule, calibration=own_probabilities(self.model.classes))
+        if not keep_probabilities and rule.threshold is None:  # then the labels need none
+            rule = replace(rule, calibration=None)
         labels, probabilities, kept = [], [], []
         for outputs in self._blocks(x):
             y, p = rule(self.model.answers(outputs))
