@@ -161,7 +161,12 @@ def group_numbers(table: Table, column: int) -> Array:
 
 
 def counters(
-    table: Table, spared: Collection[int], targets: Sequence[int], *, regression: bool
+    table: Table,
+    spared: Collection[int],
+    targets: Sequence[int],
+    y: Array | None,
+    *,
+    regression: bool,
 ) -> list[int]:
     """Columns that count the rows, in any order and perhaps with gaps, whatever their names."""
     with np.errstate(invalid="ignore", over="ignore"):
@@ -180,9 +185,13 @@ def counters(
         if column in table.levels:  # such as 001, 002
             words, index = table.distinct(column)
             values = np.array([*map(as_number, words), None], np.float64)[index]
-        values = values[_without_copies(table.values, values)]
-        known = np.isfinite(values)
-        if known.mean() > 0.5 and _counts(values := values[known], table.width):
+        kept = _without_copies(table.values, values)
+        known = kept & np.isfinite(values)
+        if not known.sum() > kept.sum() / 2:
+            continue
+        values = values[known]
+        by_class = y is not None and not regression and _counts_by_class(values, y[known, 0])
+        if _counts(values, table.width) or (by_class and not _MEASURES.search(name)):
             # Years count up too, as does what an experimenter varies in even steps.
             years = re.search("year|yr", name) and 1500 < values.min() < values.max() < 2200
             designed = _MEASURES.search(name) or _is_a_design(table, values, targets)
@@ -207,6 +216,17 @@ def _without_copies(rows: Array, values: Array) -> Array:
     kept = np.ones(len(values), bool)
     kept[again] = ~((earlier == later) | (earlier != earlier)).all(axis=1)
     return kept
+
+
+def _counts_by_class(values: Array, y: Array) -> bool:
+    """Whether they count one class after another, in steps that are too even for chance."""
+    order = np.argsort(values)
+    steps = np.diff(values[order])
+    if not (len(steps) and steps.all() and _are_whole(values)):
+        return False
+    longer_gaps_by_chance = len(steps) * np.exp(-steps.max() / steps.mean())
+    changes = np.count_nonzero(y[order[1:]] != y[order[:-1]])
+    return bool(longer_gaps_by_chance >= 10 and 0 < changes < len(np.unique(y)))
 
 
 def _counts(values: Array, columns: int) -> bool:

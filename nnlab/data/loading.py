@@ -193,7 +193,8 @@ def _are_bare_numbers(x: Table, stacked: Shape | None, settings: Data) -> bool:
         return False
     if image_shape(x, settings.image, stacked):
         return True
-    return x.width > MOST_DESCRIBED and not x.all_text and not counters(x, (), (), regression=False)
+    is_wide = x.width > MOST_DESCRIBED and not x.all_text
+    return is_wide and not counters(x, (), (), None, regression=False)
 
 
 def _image(

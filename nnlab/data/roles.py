@@ -116,7 +116,7 @@ def describe(
         reasons[group] = "it names the groups of rows"
     if not isinstance(settings.image, tuple):
         counters = identifiers.counters(
-            x, spared | set(reasons), targets, regression=task == "regression"
+            x, spared | set(reasons), targets, y.values, regression=task == "regression"
         )
         if len(counters) < x.width - len({*reasons, *dropped, *targets}):  # a lone x = 1..20 stays
             reasons |= dict.fromkeys(counters, "it counts the rows (data.numeric keeps it)")

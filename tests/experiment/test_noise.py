@@ -128,3 +128,15 @@ def test_a_counter_is_found_among_thousands_of_nameless_columns():
     assert load_dataset(Data(x=x, y=y), 0).layout.width == 1500
     x[:, 700] = np.arange(100)
     assert load_dataset(Data(x=x, y=y), 0).layout.width == 1499
+
+
+@pytest.mark.parametrize("longest", [19, 1000])
+@pytest.mark.parametrize("rows", [150, 450])
+def test_a_shuffled_counter_with_long_steps_is_left_out_but_a_measurement_is_not(rows, longest):
+    random = np.random.default_rng(0)
+    even = np.cumsum(random.integers(1, longest + 1, rows))
+    measured = np.sort(random.choice(10**7, rows, replace=False))  # it settles the class too
+    table = pd.DataFrame({"q": even, "u": measured, "v": random.permutation(even)})
+    table["label"] = np.where(np.arange(rows) < rows / 2, "fern", "moss")
+    data = Data(path=table.sample(frac=1, random_state=0), target="label")
+    assert load_dataset(data, 0).layout.columns == ("u", "v")
