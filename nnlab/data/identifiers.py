@@ -190,8 +190,12 @@ def counters(
         if not known.sum() > kept.sum() / 2:
             continue
         values = values[known]
-        by_class = y is not None and not regression and _counts_by_class(values, y[known, 0])
-        if _counts(values, table.width) or (by_class and not _MEASURES.search(name)):
+        counts = _counts(values, table.width)
+        if not counts and not _MEASURES.search(name) and _has_even_steps(values):
+            # An experimenter's settings may have those too, so it must also be seen to leak.
+            by_class = y is not None and not regression and _runs_by_class(values, y[known, 0])
+            counts = by_class or _hides_copies(table.values[known], column)
+        if counts:
             # Years count up too, as does what an experimenter varies in even steps.
             years = re.search("year|yr", name) and 1500 < values.min() < values.max() < 2200
             designed = _MEASURES.search(name) or _is_a_design(table, values, targets)
@@ -218,15 +222,22 @@ def _without_copies(rows: Array, values: Array) -> Array:
     return kept
 
 
-def _counts_by_class(values: Array, y: Array) -> bool:
-    """Whether they count one class after another, in steps that are too even for chance."""
-    order = np.argsort(values)
-    steps = np.diff(values[order])
+def _has_even_steps(values: Array) -> bool:
+    """Whether different whole numbers lack the long gaps that chance would leave among them."""
+    steps = np.diff(np.sort(values))
     if not (len(steps) and steps.all() and _are_whole(values)):
         return False
-    longer_gaps_by_chance = len(steps) * np.exp(-steps.max() / steps.mean())
-    changes = np.count_nonzero(y[order[1:]] != y[order[:-1]])
-    return bool(longer_gaps_by_chance >= 10 and 0 < changes < len(np.unique(y)))
+    return bool(len(steps) * np.exp(-steps.max() / steps.mean()) >= 10)
+
+
+def _runs_by_class(values: Array, y: Array) -> bool:
+    y = y[np.argsort(values)]
+    return bool(0 < np.count_nonzero(y[1:] != y[:-1]) < len(np.unique(y)))
+
+
+def _hides_copies(rows: Array, column: int) -> bool:
+    """Whether many rows differ from another in this column alone."""
+    return len({row.tobytes() for row in np.delete(rows, column, axis=1)}) < 0.9 * len(rows)
 
 
 def _counts(values: Array, columns: int) -> bool:

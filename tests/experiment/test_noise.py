@@ -140,3 +140,13 @@ def test_a_shuffled_counter_with_long_steps_is_left_out_but_a_measurement_is_not
     table["label"] = np.where(np.arange(rows) < rows / 2, "fern", "moss")
     data = Data(path=table.sample(frac=1, random_state=0), target="label")
     assert load_dataset(data, 0).layout.columns == ("u", "v")
+
+
+@pytest.mark.parametrize("target", ["class", "value"])
+def test_a_shuffled_counter_with_long_steps_hides_no_copies(target):
+    random, case = np.random.default_rng(0), np.arange(CASES).repeat(3)
+    table = pd.DataFrame(random.normal(size=(CASES, 3))[case], columns=["u", "v", "y"])
+    table["y"] = table["y"] > 0 if target == "class" else table["y"]
+    table["q"] = np.cumsum(random.integers(1, 20, len(table)))
+    data = Data(path=table.sample(frac=1, random_state=0), target="y")
+    assert load_dataset(data, 0).layout.columns == ("u", "v")
