@@ -160,7 +160,7 @@ def _fetch(matrix: Array, index: Array, fetched: Array, slots: Array, i: int) ->
 
 @compiled
 def fetch_all(kernel: tuple[Array, Array, Array, Array]) -> None:
-    """Before SMO, if it will use most rows: in order, they come from memory twice as fast."""
+    """Before SMO, if it will use most rows: taken in order, they can be asked for early."""
     matrix, index, fetched, slots = kernel
     if slots[-1] == 0:
         gather(matrix, index, index, fetched)
