@@ -86,18 +86,23 @@ class Gelu(Activation, tag="gelu"):
         return _gelu_backward(dy, self.x)
 
 
+@compiled
+def gelu_and_slope(x: Any) -> tuple[Any, Any]:
+    cdf, density = standard_normal(x)
+    return x * cdf, cdf + x * density
+
+
 @elementwise
 def _gelu(y: Array, x: Array) -> None:
     for i in range(len(x)):
-        cdf, _ = standard_normal(x[i])
-        y[i] = x[i] * cdf
+        y[i], _ = gelu_and_slope(x[i])
 
 
 @elementwise
 def _gelu_backward(dy: Array, x: Array) -> None:
     for i in range(len(x)):
-        cdf, density = standard_normal(x[i])
-        dy[i] *= cdf + x[i] * density
+        _, slope = gelu_and_slope(x[i])
+        dy[i] *= slope
 
 
 class Silu(Activation, tag="silu"):

@@ -10,13 +10,12 @@ import numpy as np
 from nnlab.compute.bfloat16 import QUICK
 from nnlab.compute.channels import Curve, linear_map, times_derivative
 from nnlab.compute.convolution import ByWinograd
-from nnlab.compute.elementwise import standard_normal
 from nnlab.compute.first_convolution import MOST_CHANNELS, Directly
 from nnlab.compute.jit import compiled
 from nnlab.compute.matmul import matmul
 from nnlab.compute.pooling import pooled_shape
 from nnlab.core.arrays import Array
-from nnlab.models.network.activations import Gelu, Relu
+from nnlab.models.network.activations import Gelu, Relu, gelu_and_slope
 from nnlab.models.network.convolution import Convolution, MaxPool
 from nnlab.models.network.layers import Dense, Layer, Random, Sequential, Shape
 from nnlab.models.network.normalisation import BatchNorm
@@ -134,17 +133,11 @@ def _mask_and_sum(dy: Array, y: Array, db: Array) -> None:
 
 
 @compiled
-def _relu(u: Any) -> tuple[Any, Any]:
+def _relu_and_slope(u: Any) -> tuple[Any, Any]:
     return max(u, np.float32(0)), np.float32(u > 0)
 
 
-@compiled
-def _gelu(u: Any) -> tuple[Any, Any]:
-    cdf, density = standard_normal(u)
-    return u * cdf, cdf + u * density
-
-
-CURVES: dict[type[Layer], Curve] = {Relu: _relu, Gelu: _gelu}
+CURVES: dict[type[Layer], Curve] = {Relu: _relu_and_slope, Gelu: gelu_and_slope}
 
 
 def _learns(layer: Layer) -> bool:
