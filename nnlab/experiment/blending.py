@@ -117,13 +117,15 @@ def _blend(config: Config, layout: Layout, members: Sequence[Sequence[Predictor]
 def _listing(config: Config, training: TrainingSet, kept: Sequence[Kept]) -> dict[str, Any]:
     assert isinstance(config.model, Blend)
     pool, metric = training.pool(), "log_loss" if training.layout.classes else "rmse"
+    names = list(map(described, config.model.members))
+    listed = zip(config.model.members, names, _weights(config), kept, strict=True)
     members = [
         {
-            "name": described(member),
+            "name": name + f", member {number}" * (names.count(name) > 1),
             "family": member.model.type,
             "weight": weight,
             "validation": FORMULAS[metric](pool.scored(each.held_out, each.by_split[0].rule)),
         }
-        for member, weight, each in zip(config.model.members, _weights(config), kept, strict=True)
+        for number, (member, name, weight, each) in enumerate(listed, 1)
     ]
     return {"blend": sorted(members, key=lambda each: -each["weight"]), "blend_metric": metric}

@@ -129,3 +129,11 @@ def test_a_network_out_of_time_is_kept_and_its_config_repeats_it(monkeypatch):
     assert stopped.kept.stop_after == len(stopped.kept.history) == 3
     config, bench = bench_of({"data": data(CLASSES), "model": model | {"stop_after": 3}})
     assert np.array_equal(bench.validate([config])[0].held_out[1], stopped.held_out[1])
+
+
+def test_members_that_read_alike_are_told_apart_by_their_place(tmp_path):
+    members = [{"model": "linear", "scale": scale} for scale in ("standard", "robust")]
+    run = nnlab.train(blend(VALUES, *members, {"model": "svm"}), tmp_path)
+    first, second, third = (member["name"] for member in run.report["blend"])
+    assert (first, second) == ("linear (ridge 0), member 1", "linear (ridge 0), member 2")
+    assert "member" not in third
