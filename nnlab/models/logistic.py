@@ -27,6 +27,8 @@ THINNING = 16  # a large problem starts from the solution for every so many rows
 
 @dataclass(frozen=True)
 class LogisticModel(LinearModel, tag="logistic"):
+    converged: bool = True
+
     def outputs(self, x: Array) -> Array:
         return np.exp(log_softmax(super().outputs(x)))
 
@@ -68,15 +70,15 @@ def logistic_path(
         W = np.zeros(objective.shape)
         if len(y) > THINNING * max(20 * W.size, 1000):
             few = phi[::THINNING].copy(), y[::THINNING], THINNING * weights[::THINNING]
-            W = _minimise(
+            W, _ = _minimise(
                 LogLoss(*few, classes), W, max(falling[0], THINNING), 1e-4, phase(progress, 0, 0)
             )
         for number, ridge in enumerate(falling):
             step = phase(progress, number / len(falling), (number + 1) / len(falling))
-            W = _minimise(objective, W, max(ridge, LEAST_RIDGE), tolerance, step)
+            W, converged = _minimise(objective, W, max(ridge, LEAST_RIDGE), tolerance, step)
             each = np.vstack([0 * W, W]) if classes == 2 else W - W.mean(axis=0)
             slopes = np.ascontiguousarray(each[:, :-1].T)
-            models[ridge] = LogisticModel(classes, slopes, each[:, -1] - mean @ slopes)
+            models[ridge] = LogisticModel(classes, slopes, each[:, -1] - mean @ slopes, converged)
     return [models[ridge] for ridge in ridges]
 
 
@@ -96,8 +98,11 @@ def _design_matrix(x: Inputs) -> tuple[Array, Array]:
 
 def _minimise(
     objective: LogLoss, W: Array, ridge: float, tolerance: float, progress: Advance
-) -> Array:
-    """Newton's method where the curvature is cheap; else L-BFGS from a recent or rough one."""
+) -> tuple[Array, bool]:
+    """Newton's method where the curvature is cheap; else L-BFGS from a recent or rough one.
+
+    Returns the weights, and whether they were reached within `MOST_STEPS`.
+    """
     now = objective(W, ridge)
     history: list[tuple[Array, Array]] = []  # each step, and the change in the gradient over it
     for number in range(MOST_STEPS):
@@ -108,14 +113,14 @@ def _minimise(
                 history.clear()
         step = -_lbfgs(now.gradient, history, _rescaled(precondition, history))
         if (after := _line_search(objective, now, step, ridge)) is None:
-            break
+            return now.W, True
         if -float(np.vdot(now.gradient, step)) <= tolerance * now.loss + 1e-10:
-            return after.W
+            return after.W, True
         moved, change = after.W - now.W, after.gradient - now.gradient
         if np.vdot(moved, change) > 0:
             history = [*history[1 - MEMORY :], (moved, change)]
         now = after
-    return now.W
+    return now.W, False
 
 
 def _rescaled(precondition: Preconditioner, history: list[tuple[Array, Array]]) -> Preconditioner:

@@ -249,3 +249,13 @@ def test_the_plain_end_of_training_goes_without_the_strong_changes(tmp_path, mon
     }
     nnlab.train(config, tmp_path)
     assert seen == [(1, 2, 1, 1)] * 6 + [(1, 0, 0, 0)] * 2
+
+
+@pytest.mark.parametrize("steps", [1, 1000])
+def test_logistic_regression_says_when_it_runs_out_of_steps(tmp_path, monkeypatch, steps):
+    monkeypatch.setattr("nnlab.models.logistic.MOST_STEPS", steps)
+    x = np.random.default_rng(0).standard_normal((200, 3))
+    data = {"x": x, "y": (x[:, 0] + x[:, 1] ** 2 > 1).astype(int)}
+    report = nnlab.train({"data": data, "model": "logistic"}, tmp_path).report
+    assert report["facts"].get("converged", True) == (steps > 1)
+    assert ("did not converge" in str(report)) == (steps == 1)

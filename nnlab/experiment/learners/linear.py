@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from nnlab.compute.rows import subset
@@ -71,7 +72,19 @@ class LogisticLearner:
             sample_weight=problem.sample_weight(path[0], train, train),
             progress=session.advance,
         )
-        return _as_fits(models, problem, split)
+        fits = _as_fits(models, problem, split)
+        return [
+            fit if model.converged else _unconverged(fit, settings)
+            for fit, model, settings in zip(fits, models, path, strict=True)
+        ]
+
+
+def _unconverged(fit: Fit, settings: Logistic) -> Fit:
+    note = (
+        f"Logistic regression did not converge (ridge {settings.ridge:g}), so the model may be "
+        "poor. Scale the inputs (scale: standard), or raise model.ridge."
+    )
+    return replace(fit, facts={"converged": False}, notes=[note])
 
 
 def _by_descent(settings: Linear, problem: Problem, split: Split, session: Session) -> Fit:
