@@ -8,6 +8,7 @@ from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 from nnlab.features.augmentation import Distortions
 from nnlab.features.pipeline import Pipeline
+from nnlab.features.scaling import Scale
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,14 @@ class Examples(Saved, tag="examples"):
             x, virtual = x.astype(np.result_type(x, np.float32), copy=False), numbers >= 0
             x[virtual] = self.distortions[numbers[virtual]](x[virtual])
         return self.pipeline.finish(x)
+
+    def byte_unit(self) -> float | None:
+        """If the examples are the raw rows' bytes times one number, that number."""
+        pipeline, [scale, *others] = self.pipeline, self.pipeline.late
+        changed = others or pipeline.early or pipeline.embedding or self.distortions is not None
+        if changed or self.raw.dtype != np.uint8 or not isinstance(scale, Scale):
+            return None
+        return None if scale.factor.ndim or scale.offset.any() else float(scale.factor)
 
     def size(self, examples: Array) -> int:
         """About how many bytes `take` would hold."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from nnlab.compute.products import gram, product
 from nnlab.compute.rows import Inputs, flat, thread_pieces
@@ -13,6 +14,7 @@ from nnlab.core.arrays import Array
 
 WELL_CONDITIONED = 1e-8  # the least ratio of eigenvalues at which ΦᵀΦ still leaves eight digits
 SOLVED_AT_ONCE = 4  # each takes two copies of ΦᵀΦ
+EXACT_ROWS = 2**24 // 128**2  # float32 sums so many products of bytes less 128 without rounding
 
 
 class LeastSquares:
@@ -27,6 +29,10 @@ class LeastSquares:
         # The first row is subtracted from all: constants become 0, and large values lose less.
         self.origin = np.append(x[:1], y[0]).astype(np.float64)
         self.columns = len(self.origin) - y.shape[1]
+        # Bytes and class indicators have the same sums in float32, in half the time.
+        self.exact = x[:1].dtype == np.uint8 and sample_weight is None and np.isin(y, (0, 1)).all()
+        if self.exact:
+            self.origin[: self.columns] = 128
         self.wide = self.columns > len(y)
         if self.wide:
             self.mean, phi, _ = self._centred
@@ -65,11 +71,12 @@ class LeastSquares:
 
     def _normal_equations(self) -> tuple[Array, Array, Array]:
         """The mean from the origin, ΦᵀΦ and Φᵀy. They are summed over a few rows at a time."""
+        step, dtype = (EXACT_ROWS, np.float32) if self.exact else (2048, np.float64)
 
         def sum_products(part: slice) -> Array:
             sums = np.zeros((len(self.origin) + 1,) * 2)
-            for start in range(part.start, part.stop, 2048):
-                rows = self._rows(slice(start, min(start + 2048, part.stop)))
+            for start in range(part.start, part.stop, step):
+                rows = self._rows(slice(start, min(start + step, part.stop)), dtype)
                 sums += rows.T @ rows  # rows is [Φ, y, 1], so this holds ΦᵀΦ and Φᵀy
             return sums
 
@@ -81,10 +88,10 @@ class LeastSquares:
         phi_T_phi, phi_T_y = np.hsplit(sums[:n, :-1] - np.outer(totals[:n], mean), [n])
         return mean, phi_T_phi, phi_T_y
 
-    def _rows(self, part: slice) -> Array:
+    def _rows(self, part: slice, dtype: DTypeLike = np.float64) -> Array:
         """[Φ, y, 1], from the origin, each row times the root of its weight."""
-        rows, n = np.empty((part.stop - part.start, len(self.origin) + 1)), self.columns
-        x, origin = flat(self.x[part]), self.origin[:n]
+        rows, n = np.empty((part.stop - part.start, len(self.origin) + 1), dtype), self.columns
+        x, origin = flat(self.x[part]), self.origin[:n].astype(dtype)
         parallel(lambda some: np.subtract(x[some], origin, out=rows[some, :n]), thread_pieces(x))
         rows[:, n:-1], rows[:, -1] = self.y[part] - self.origin[n:], 1
         if self.sample_weight is not None:

@@ -259,3 +259,17 @@ def test_logistic_regression_says_when_it_runs_out_of_steps(tmp_path, monkeypatc
     report = nnlab.train({"data": data, "model": "logistic"}, tmp_path).report
     assert report["facts"].get("converged", True) == (steps > 1)
     assert ("did not converge" in str(report)) == (steps == 1)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{}, {"scale": "none"}, {"scale": "standard"}, {"augment": {"flip": True}}]
+    + [{"features": [step]} for step in ("deskew", "whiten")],
+)
+def test_ridge_on_8_bit_images_is_ridge_on_their_values(tmp_path, monkeypatch, more):
+    random = np.random.default_rng(0)
+    x, y = random.integers(0, 256, (300, 6, 6), np.uint8), random.integers(0, 3, 300)
+    config = {"data": {"x": x, "y": y}, "model": {"type": "linear", "ridge": 20}} | more
+    ours = nnlab.train(config, tmp_path).outputs(x)
+    monkeypatch.setattr("nnlab.features.examples.Examples.byte_unit", lambda _: None)
+    np.testing.assert_allclose(ours, nnlab.train(config, tmp_path).outputs(x), atol=1e-5)

@@ -66,3 +66,16 @@ def test_adamw_minimises_the_same_sum():
     x, y = noisy_plane(40, 3)
     ours, _ = descend(x, y, 20, optimizer=AdamW(0.05), schedule="linear", epochs=600)
     assert_allclose(ours.weights, Ridge(20).fit(x, y).coef_.T, atol=0.05)
+
+
+@pytest.mark.parametrize("rows", [5, 1024, 9001])
+@pytest.mark.parametrize("ridge", [0, 3.0])
+def test_bytes_give_what_their_float64_values_do(rows, ridge):
+    random = np.random.default_rng(0)
+    x = random.integers(0, 256, (rows, 8), np.uint8)
+    # The largest sums that there can be, and collinear columns.
+    x[:, 0], x[:, 1], x[:, 2], x[:, 3] = 0, 255, random.integers(0, 2, rows), x[:, 4]
+    y = (x[:, 5] + 100.0 * x[:, 2] > 150).astype(int)
+    ours, plain = fit_ridge(x, y, ridge), fit_ridge(x.astype(float), y, ridge)
+    assert_allclose(ours.weights, plain.weights, atol=1e-9)
+    assert_allclose(ours.intercept, plain.intercept, atol=1e-7)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from nnlab.compute.rows import subset
+from nnlab.compute.rows import Inputs, subset
 from nnlab.compute.threads import pieces
 from nnlab.config.models import Linear, Logistic
 from nnlab.core.answers import Answers, joined
@@ -38,14 +38,15 @@ class LinearLearner:
         if path[0].solver == "gradient_descent":
             [settings] = path
             return [_by_descent(settings, problem, split, session)]
+        x, unit = _as_bytes(problem)
         models = ridge_path(
-            subset(problem.x, train),
+            subset(x, train),
             problem.y[train],
-            [settings.ridge for settings in path],
+            [settings.ridge / unit**2 for settings in path],
             classes=len(problem.classes),
             sample_weight=problem.sample_weight(path[0], train, train),
         )
-        return _as_fits(models, problem, split)
+        return _as_fits([replace(m, weights=m.weights / unit) for m in models], problem, split)
 
 
 class LogisticLearner:
@@ -77,6 +78,13 @@ class LogisticLearner:
             fit if model.converged else _unconverged(fit, settings)
             for fit, model, settings in zip(fits, models, path, strict=True)
         ]
+
+
+def _as_bytes(problem: Problem) -> tuple[Inputs, float]:
+    """Inputs, and what one of their units is in `problem.x`. Bytes are the quicker to solve for."""
+    if (examples := problem.examples) and (unit := examples.byte_unit()):
+        return examples.raw, unit
+    return problem.x, 1.0
 
 
 def _unconverged(fit: Fit, settings: Logistic) -> Fit:
