@@ -37,7 +37,9 @@ def _multiply(
     inner, values = a.shape[0] if a_transposed else a.shape[1], a.reshape(a.size)
     down, along = (1, a.shape[1]) if a_transposed else (a.shape[1], 1)
     square, b_block, sums = stack(b, SIDE, SIDE), workspace[:SIDE], workspace[SIDE:]
-    for column in range(left, right, SIDE):
+    for first_new in range(left, right, SIDE):
+        # The last block overlaps the one before it, as storing part of a vector is slow.
+        column = max(min(first_new, right - SIDE), left)
         width = min(SIDE, right - column)
         for start in range(0, inner, SIDE):
             depth = min(SIDE, inner - start)
