@@ -273,3 +273,10 @@ def test_ridge_on_8_bit_images_is_ridge_on_their_values(tmp_path, monkeypatch, m
     ours = nnlab.train(config, tmp_path).outputs(x)
     monkeypatch.setattr("nnlab.features.examples.Examples.byte_unit", lambda _: None)
     np.testing.assert_allclose(ours, nnlab.train(config, tmp_path).outputs(x), atol=1e-5)
+
+
+def test_the_largest_ridge_on_8_bit_images_leaves_the_class_shares(tmp_path):
+    x = np.random.default_rng(0).integers(0, 256, (200, 6, 6), np.uint8)
+    data = {"x": x, "y": np.arange(200) % 2, "test": None}
+    run = nnlab.train({"data": data, "model": {"type": "linear", "ridge": 1e308}}, tmp_path)
+    np.testing.assert_allclose(run.outputs(x), 0.5)

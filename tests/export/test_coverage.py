@@ -16,6 +16,7 @@ PARTS |= {"examples", "distortions", "kept", "unfinished"}
 # Fields that play no part in prediction, or do so through a property.
 UNREAD = {"dropout.q", "batch_norm.rows_seen", "kernel_ridge.ridge", "rule.baseline"}
 UNREAD |= {"rule.threshold", "svm.vectors", "kernel_ridge.vectors", "unscaled_batch_norm.rows_seen"}
+UNREAD |= {"logistic.converged"}
 
 
 def saved_kinds():

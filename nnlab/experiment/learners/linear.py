@@ -42,7 +42,7 @@ class LinearLearner:
         models = ridge_path(
             subset(x, train),
             problem.y[train],
-            [settings.ridge / unit**2 for settings in path],
+            [min(settings.ridge / unit**2, 1e300) for settings in path],  # it must stay finite
             classes=len(problem.classes),
             sample_weight=problem.sample_weight(path[0], train, train),
         )
