@@ -20,6 +20,8 @@ from nnlab.models.base import Model
 if TYPE_CHECKING:
     from nnlab.models.network.training import Batch, Checkpoint
 
+SCALE_THE_INPUTS = "Scale the inputs (scale: standard)"
+
 
 @dataclass(frozen=True)
 class Problem:

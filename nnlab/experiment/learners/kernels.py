@@ -10,13 +10,11 @@ from nnlab.compute.rows import Inputs
 from nnlab.config.models import KernelModel
 from nnlab.core.arrays import Array
 from nnlab.core.errors import RunError
-from nnlab.experiment.learners.base import Problem, own_keys
+from nnlab.experiment.learners.base import SCALE_THE_INPUTS, Problem, own_keys
 from nnlab.models.base import Advance, phase
 from nnlab.models.column_weights import GRADIENTS_A_ROW, next_column_weights
 from nnlab.models.kernel_machine import KernelMachine
 from nnlab.models.svm.kernels import KERNELS, Kernel, median_gamma
-
-SCALE_THE_INPUTS = "Scale the inputs (scale: standard)"
 
 
 class KernelLearner:

@@ -11,7 +11,7 @@ from nnlab.config.models import Linear, Logistic
 from nnlab.core.answers import Answers, joined
 from nnlab.core.dataset import Split
 from nnlab.core.errors import InputError
-from nnlab.experiment.learners.base import Fit, Problem, Session
+from nnlab.experiment.learners.base import SCALE_THE_INPUTS, Fit, Problem, Session
 from nnlab.models.base import ROWS_AT_ONCE
 from nnlab.models.linear import LinearModel, ridge_path
 from nnlab.models.log_loss import DIRECTIONS
@@ -90,7 +90,7 @@ def _as_bytes(problem: Problem) -> tuple[Inputs, float]:
 def _unconverged(fit: Fit, settings: Logistic) -> Fit:
     note = (
         f"Logistic regression did not converge (ridge {settings.ridge:g}), so the model may be "
-        "poor. Scale the inputs (scale: standard), or raise model.ridge."
+        f"poor. {SCALE_THE_INPUTS}, or raise model.ridge."
     )
     return replace(fit, facts={"converged": False}, notes=[note])
 

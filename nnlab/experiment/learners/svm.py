@@ -9,9 +9,8 @@ from nnlab.compute.rows import subset
 from nnlab.config.models import Svm
 from nnlab.core.arrays import Array
 from nnlab.core.dataset import Split
-from nnlab.experiment.learners.base import Fit, Session
+from nnlab.experiment.learners.base import SCALE_THE_INPUTS, Fit, Session
 from nnlab.experiment.learners.kernels import (
-    SCALE_THE_INPUTS,
     KernelLearner,
     explaining_overflow,
     make_kernel,
