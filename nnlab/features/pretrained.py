@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from nnlab.pretrained.encoder import Encoder
     from nnlab.pretrained.store import Store
 
-BATCH = 16
+BATCH = 8  # more at once are slower: their layers outgrow the cache and the reused memory
 DINO_SIZE = 168  # enough for pictures of up to this size; at 112, CIFAR-10 loses ten points
 WIDEST = 2048  # of the usual models; known for certain only once one has run
 

@@ -25,6 +25,10 @@ class Encoder:
         self.options = {"interpolate_pos_encoding": True} if resizable else {}
         parameters = [name for name, _ in self.model.named_parameters()]
         self.has_class_token = any(n.endswith(("cls_token", "class_embedding")) for n in parameters)
+        if self.model.config.model_type == "dinov2":
+            # After the last attention no token reaches another, and only the class token is used.
+            last_mlp = self.model.get_submodule("encoder.layer")[-1].mlp
+            last_mlp.register_forward_pre_hook(lambda _, inputs: inputs[0][:, :1])
 
     def __call__(self, images: Array) -> Array:
         """From (n, 1 or 3, height, width) in [0, 1]: the class token, or the mean over places."""
