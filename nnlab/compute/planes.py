@@ -130,11 +130,12 @@ def _loops(across: int, rounded: bool) -> tuple[Callable[..., None], Callable[..
                     prefetch(U, ahead)
                     ahead += LANES
                 start = first // LANES * BLOCK + place
-                for c in range(min(LANES, inputs - first)):
-                    for k in range(count):
-                        i, j = k // across, k % across
-                        a, b = lane(v, start + i, c), u[weights + j * depth + first + c]
-                        sums[k] = add_products((sums[k], b, a)) if rounded else sums[k] + a * b
+                for c in range(LANES):  # a constant count, so that it unrolls too
+                    if first + c < inputs:
+                        for k in range(count):
+                            i, j = k // across, k % across
+                            a, b = lane(v, start + i, c), u[weights + j * depth + first + c]
+                            sums[k] = add_products((sums[k], b, a)) if rounded else sums[k] + a * b
             for k in range(count):
                 m[(block + k % across) * BLOCK + plane * PLANE + tile + k // across] = sums[k]
 
