@@ -1,3 +1,4 @@
+import gzip
 import pickle
 
 import numpy as np
@@ -138,6 +139,12 @@ def test_lists_pandas_and_npz_equal_arrays(load, tmp_path):
         load(tmp_path / "xy.npz"),
     ]
     assert {other.fingerprint for other in others} == {load(x=X, y=Y).fingerprint}
+
+
+def test_a_compressed_npz_equals_arrays(load, tmp_path):
+    np.savez(tmp_path / "xy.npz", x=X, y=Y)
+    (tmp_path / "xy.npz.gz").write_bytes(gzip.compress((tmp_path / "xy.npz").read_bytes()))
+    assert load(tmp_path / "xy.npz.gz").fingerprint == load(x=X, y=Y).fingerprint
 
 
 def test_fingerprints_follow_the_rows(load):

@@ -3,7 +3,8 @@
 import io
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from nnlab.compute.threads import parallel, pieces, using_threads
 from nnlab.core.arrays import Array
 from nnlab.core.errors import InputError
 from nnlab.data.readers.hints import Hints
-from nnlab.data.readers.packing import check_size
+from nnlab.data.readers.packing import check_size, unpacked_bytes
 from nnlab.data.table import Objects, Table, date_column, side_by_side, text_column, unique_names
 
 _EXACT = 2**53  # a float holds every whole number up to this
@@ -109,18 +110,23 @@ def _frame(frame: Any) -> Table:
     return side_by_side(parts, () if numbered else names)
 
 
-def read_numpy(content: bytes, hints: Hints) -> Objects:
-    if not content.startswith(b"PK"):
-        return {"": as_table(np.load(io.BytesIO(content)))}
-    with np.load(io.BytesIO(content)) as archive:
-        names, size = archive.files, sum(member.file_size for member in archive.zip.infolist())
+def read_numpy(source: bytes | Path, hints: Hints) -> Objects:
+    source = source if isinstance(source, Path) else unpacked_bytes(source)
+
+    def opened() -> BinaryIO:
+        return source.open("rb") if isinstance(source, Path) else io.BytesIO(source)
+
+    with opened() as file:
+        if isinstance(loaded := np.load(file), np.ndarray):
+            return {"": as_table(loaded)}
+        names, size = loaded.files, sum(member.file_size for member in loaded.zip.infolist())
     check_size(size)
     objects: Objects = dict.fromkeys(
         names, "not a plain array. Save it as numbers, or with .astype(str)"
     )
 
     def read(some: slice) -> None:
-        with np.load(io.BytesIO(content)) as arrays:  # threads cannot share one
+        with opened() as file, np.load(file) as arrays:  # threads cannot share one
             for name in names[some]:
                 with suppress(ValueError):
                     objects[name] = as_table(arrays[name])
