@@ -50,10 +50,9 @@ def read_file(path: Path, hints: Hints = Hints()) -> Objects:  # noqa: B008 - it
 
 
 def _read(path: Path, hints: Hints) -> Objects:
-    if path.is_file():  # a pipe can be read only once
-        with path.open("rb") as file, _damage_reported():
-            if re.match(_NUMPY, file.read(256)):  # its arrays need not be in memory twice
-                return _run("arrays.read_numpy", path, hints)
+    with path.open("rb") as file, _damage_reported():
+        if re.match(_NUMPY, file.read(256)):  # its arrays need not be in memory twice
+            return _run(_FORMATS[_NUMPY], path, hints)
     content = path.read_bytes()
     with _damage_reported():
         reader = _reader(unpacked(content).read(2**16), path.suffix.lower())
