@@ -1,6 +1,7 @@
 """A dense layer's products, each by the quickest way: skipping zeros, in bfloat16, or by BLAS."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from nnlab.compute.threads import parallel, pieces, thread_count
 from nnlab.core.arrays import Array
 
 DENSEST = 0.7  # with a larger share of nonzeros, BLAS is faster than `sparse`
+SAMPLE = 128  # numbers, from which that share is judged
 
 
 def matmul(a: Array, b: Array, out: Array | Buffer, *, may_round: bool = False) -> Array:
@@ -41,8 +43,13 @@ def matmul(a: Array, b: Array, out: Array | Buffer, *, may_round: bool = False) 
 
 
 def _share_nonzero(a: Array) -> float:
-    sample = a.ravel("K")[:: a.size // 128 | 1]
-    return int(np.count_nonzero(sample)) / len(sample)
+    return int(np.count_nonzero(a.ravel("K")[_scattered(a.size)])) / SAMPLE
+
+
+@lru_cache(256)
+def _scattered(size: int) -> Array:
+    """Places spread by the golden ratio. Even steps can keep to an image's empty margin."""
+    return (np.arange(SAMPLE) * (5**0.5 - 1) / 2 % 1 * size).astype(np.intp)
 
 
 def _in_parts(multiply: Callable[..., None], a: Array, b: Array, out: Array, share: float) -> None:
