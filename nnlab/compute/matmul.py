@@ -58,7 +58,7 @@ def _in_parts(multiply: Callable[..., None], a: Array, b: Array, out: Array, sha
     It takes as long as `sparse` would with this share of nonzeros.
     """
     rows, columns = out.shape
-    threads = min(thread_count(), int((share + 0.1) * a.size * columns / WORTH_SHARING) + 1)
+    threads = min(thread_count(), 1 + round((share + 0.1) * a.size * columns / WORTH_SHARING))
     transposed = not a.flags.c_contiguous, not b.flags.c_contiguous, not out.flags.c_contiguous
     a, b, out = (each if each.flags.c_contiguous else each.T for each in (a, b, out))
     if threads == 1:
