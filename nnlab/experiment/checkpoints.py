@@ -47,7 +47,8 @@ class Checkpoints:
         self.path, self.identity = path, (json.dumps(to_plain(config)), fingerprint)
         self.fits: dict[str, Checkpoint] = {}
         self.live: dict[str, Checkpoint] = {}  # the one under way
-        self.next_copy = self.next_write = time.monotonic() + SECONDS_BETWEEN_COPIES
+        self.next_copy = time.monotonic() + SECONDS_BETWEEN_COPIES
+        self.next_write = time.monotonic() + SECONDS_BETWEEN_WRITES
         if saved := saved or self._own_file():
             self.fits = {stage: _checkpoint(**fields) for stage, fields in saved.fits.items()}
 
@@ -104,8 +105,8 @@ def unfinished_run(folder: Path) -> tuple[Config, Unfinished]:
     saved = _read(folder / CHECKPOINT_FILE)
     if saved is None:
         raise InputError(
-            f"{folder} has no sound {CHECKPOINT_FILE} to go on from, which only networks write. "
-            "Start again with `nnlab train CONFIG`."
+            f"{folder} has no sound {CHECKPOINT_FILE} to go on from, which only networks write, "
+            f"every {SECONDS_BETWEEN_WRITES} seconds. Start again with `nnlab train CONFIG`."
         )
     return load_config(json.loads(saved.config)), saved
 

@@ -101,7 +101,8 @@ def test_a_sweeps_refit_goes_on_too():
 def test_the_command_survives_a_signal_in_mid_epoch(how):
     config = {"data": "images.npz", "validation": "none", "model": MLP | {"epochs": 1500}}
     Path("config.yaml").write_text(json.dumps(config))
-    eager = "import nnlab.experiment.checkpoints as c; c.SECONDS_BETWEEN_COPIES = 0.02"
+    eager = "import nnlab.experiment.checkpoints as c; "
+    eager += "c.SECONDS_BETWEEN_COPIES = c.SECONDS_BETWEEN_WRITES = 0.02"
     with started("train", "config.yaml", first=eager) as process:
         while process.poll() is None and not list(Path().glob("results/*/checkpoint.npz")):
             time.sleep(0.005)
