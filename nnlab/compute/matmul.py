@@ -49,7 +49,7 @@ def _share_nonzero(a: Array) -> float:
 @lru_cache(256)
 def _scattered(size: int) -> Array:
     """Places spread by the golden ratio. Even steps can keep to an image's empty margin."""
-    return (np.arange(SAMPLE) * (5**0.5 - 1) / 2 % 1 * size).astype(np.intp)
+    return np.array(np.arange(SAMPLE) * (5**0.5 - 1) / 2 % 1 * size, np.intp)
 
 
 def _in_parts(multiply: Callable[..., None], a: Array, b: Array, out: Array, share: float) -> None:

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from nnlab.compute.threads import parallel, pieces
 from nnlab.core.arrays import Array
 
 Pair = tuple[int, ...]
 Tiles = dict[Pair, Array]  # by their first row and column
+Fill = Callable[[slice, slice, Array], object]  # given rows, columns and their tile
 
 TILE = 512
 WORTH_SHARING = 5_000_000  # multiplications that take longer than waking a thread
@@ -36,7 +38,7 @@ def upper_tiles(size: int, tile: int) -> list[tuple[slice, slice]]:
     return [(a, b) for i, a in enumerate(parts) for b in parts[i:]]
 
 
-def symmetric(out: Array, fill: Callable[[slice, slice, Array], object], tile: int = TILE) -> Array:
+def symmetric(out: Array, fill: Fill, tile: int = TILE) -> Array:
     """Makes `out` a symmetric matrix, of which `fill(rows, columns, its tile)` computes half."""
 
     def fill_and_mirror(place: tuple[slice, slice]) -> None:
@@ -56,16 +58,16 @@ def gram(a: Array) -> Array:
     return symmetric(whole, lambda i, j, out: np.matmul(a[i], a[j].T, out=out), tile)
 
 
-def gram_tiles(a: Array) -> Tiles:
-    """The tiles of `gram` that `symmetric` asks for, in about half the memory."""
-    places = upper_tiles(len(a), TILE)
+def symmetric_tiles(size: int, dtype: DTypeLike, fill: Fill) -> Tiles:
+    """The tiles that `symmetric` asks for, in about half the memory."""
+    places = upper_tiles(size, TILE)
     side = places[0][0].stop
-    room = np.empty((len(places), side * side), a.dtype)
+    room = np.empty((len(places), side * side), dtype)
 
-    def multiply(k: int) -> Array:
-        rows, columns = (a[part] for part in places[k])
-        out = room[k, : len(rows) * len(columns)].reshape(len(rows), -1)
-        return np.matmul(rows, columns.T, out=out)
+    def make(k: int) -> Array:
+        height, width = (part.stop - part.start for part in places[k])
+        fill(*places[k], tile := room[k, : height * width].reshape(height, width))
+        return tile
 
     corners = [(rows.start, columns.start) for rows, columns in places]
-    return dict(zip(corners, parallel(multiply, range(len(places))), strict=True))
+    return dict(zip(corners, parallel(make, range(len(places))), strict=True))

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlab.compute import rounded
-from nnlab.compute.matmul import matmul
-from nnlab.compute.products import gram, gram_tiles, product, symmetric
+from nnlab.compute.matmul import _share_nonzero, matmul
+from nnlab.compute.products import gram, product, symmetric, symmetric_tiles
 from nnlab.compute.threads import using_threads
 
 TWO_BOOLEANS = st.tuples(st.booleans(), st.booleans())
@@ -88,8 +88,14 @@ def test_a_product_is_rounded_only_if_it_may_be_and_alike_on_any_threads(shape):
 
 def test_the_tiles_of_a_gram_matrix_make_the_whole():
     a = np.random.default_rng(0).random((1100, 7))
-    tiles = gram_tiles(a)
+    tiles = symmetric_tiles(1100, float, lambda i, j, out: np.matmul(a[i], a[j].T, out=out))
     whole = symmetric(
         np.empty((1100, 1100)), lambda i, j, out: np.copyto(out, tiles[i.start, j.start])
     )
     assert_allclose(whole, a @ a.T)
+
+
+@pytest.mark.parametrize("batch", [32, 100, 128, 256])
+def test_zeros_are_counted_over_whole_images(digits, batch):
+    x = digits[0][:batch].reshape(batch, -1)
+    assert _share_nonzero(x) == pytest.approx(np.mean(x != 0), abs=0.08)

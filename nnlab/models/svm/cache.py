@@ -6,15 +6,16 @@ import numpy as np
 
 from nnlab.compute.jit import compiled
 from nnlab.compute.memory import memory_budget
-from nnlab.compute.products import Tiles, gram_tiles
+from nnlab.compute.products import Tiles, symmetric_tiles
 from nnlab.compute.rows import Inputs, flat, rows_in_cache, subset
 from nnlab.compute.threads import parallel, pieces, using_threads
+from nnlab.compute.whole import likely_unit
 from nnlab.core.arrays import Array
 from nnlab.models.base import class_count, target_matrix
 from nnlab.models.svm.computed import CHEAP_COLUMNS, ComputedMatrix, StoredOnDemand
 from nnlab.models.svm.kernels import InnerProductKernel, Kernel
 from nnlab.models.svm.matrices import KernelMatrix, StoredMatrix
-from nnlab.models.svm.points import Origin, Points
+from nnlab.models.svm.points import Origin, Points, centred_products
 
 
 class KernelCache:
@@ -70,7 +71,9 @@ class KernelCache:
         self._centring = self._stored = self._products = None
         vars(self).pop("points", None)  # frees them before the next are made
         if on_mean:
-            self.origin = Origin(self._mean.astype(dtype), self._varying)
+            unit = likely_unit(flat(self.x[:: len(self.y) // 16 + 1]).astype(dtype))
+            mean = np.rint(self._mean / unit) * unit if unit else self._mean
+            self.origin = Origin(mean.astype(dtype), self._varying, unit)
         else:
             self.origin = Origin(np.zeros(self.columns, dtype), np.arange(self.columns))
         self.points = self.origin.centre(subset(self.x, self.order))
@@ -105,8 +108,11 @@ class KernelCache:
     def _inner_products(self) -> tuple[Tiles, Array]:
         """The products, and an array for one kernel of them at a time."""
         if self._products is None:
-            rows = self.points.centred
-            self._products = gram_tiles(rows), np.empty((len(rows), len(rows)), rows.dtype)
+            points, dtype = self.points, self.points.centred.dtype
+            tiles = symmetric_tiles(
+                len(points), dtype, lambda i, j, out: centred_products(points[i], points[j], out)
+            )
+            self._products = tiles, np.empty((len(points), len(points)), dtype)
         return self._products
 
     def _summarise(self) -> tuple[Array, Array]:

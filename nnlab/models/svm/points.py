@@ -9,6 +9,7 @@ from nnlab.compute.jit import compiled
 from nnlab.compute.pairwise import Expression
 from nnlab.compute.rows import Inputs, flat, map_rows, rows_in_cache
 from nnlab.compute.threads import parallel, pieces
+from nnlab.compute.whole import are_whole, inner_products
 from nnlab.core.arrays import Array
 from nnlab.core.saved import Saved
 from nnlab.models.svm.kernels import InnerProductKernel, Kernel
@@ -25,6 +26,7 @@ class Points(Saved, tag="points"):
     centred: Array  # x - m: (rows, varying columns)
     square: Array  # ‖x - m‖²
     product_term: Array  # m·(x - m) + ‖m‖² / 2
+    unit: float = 0.0  # unless 0, `centred` holds whole numbers of it
 
     def __len__(self) -> int:
         return len(self.centred)
@@ -35,7 +37,7 @@ class Points(Saved, tag="points"):
         else:  # on all threads: a model's vectors may fill gigabytes
             at_once = 16 * rows_in_cache(self.centred.shape[1])
             centred = map_rows(self.centred.__getitem__, rows, at_once)
-        return Points(centred, self.square[rows], self.product_term[rows])
+        return Points(centred, self.square[rows], self.product_term[rows], self.unit)
 
 
 @dataclass(frozen=True)
@@ -47,19 +49,25 @@ class Origin(Saved, tag="origin"):
 
     mean: Array
     varying: Array  # column numbers
+    unit: float = 0.0  # unless 0, the mean is rounded to whole numbers of it, as rows likely are
 
     def centre(self, x: Inputs) -> Points:
         centred = np.empty((len(x), len(self.varying)), self.mean.dtype)
         square, product_term = np.empty((2, len(x)))
 
-        def fill(part: slice) -> None:
+        def fill(part: slice) -> bool:
             rows = np.ascontiguousarray(flat(x[part]))
             if rows.shape[1] != len(self.mean):
                 raise ValueError(f"x has {rows.shape[1]} columns, not {len(self.mean)}")
             _centre(rows, self.mean, self.varying, centred[part], square[part], product_term[part])
+            return are_whole(centred[part], self.unit)
 
-        parallel(fill, pieces(len(x), 4 * rows_in_cache(len(self.mean))))
-        return Points(centred, square, product_term)
+        whole = all(parallel(fill, pieces(len(x), 4 * rows_in_cache(len(self.mean)))))
+        return Points(centred, square, product_term, self.unit * whole)
+
+
+def centred_products(a: Points, b: Points, out: Array) -> Array:
+    return inner_products(a.centred, b.centred, a.unit * (a.unit == b.unit), out)
 
 
 def kernel_block(kernel: Kernel, a: Points, b: Points, out: Array | None = None) -> Array:
@@ -67,7 +75,7 @@ def kernel_block(kernel: Kernel, a: Points, b: Points, out: Array | None = None)
     if out is None:
         out = np.empty((len(a), len(b)), a.centred.dtype)
     if isinstance(kernel, InnerProductKernel):
-        return from_products(kernel, np.matmul(a.centred, b.centred.T, out=out), a, b, out)
+        return from_products(kernel, centred_products(a, b, out), a, b, out)
     out[:] = kernel(a.centred, b.centred)
     return out
 

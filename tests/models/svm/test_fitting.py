@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC, SVR
 
+from nnlab.compute import whole
 from nnlab.core.dataset import Split
 from nnlab.models.svm import fitting, solver
 from nnlab.models.svm.cache import KernelCache
@@ -341,3 +342,19 @@ def test_a_linear_machine_against_the_rest_agrees_with_libsvm():
     for c in range(4):
         theirs = libsvm(x, y == c, LinearKernel(), 0.1, tolerance=1e-5)
         assert_allclose(ours[:, c], theirs.decision_function(x), atol=2e-3)
+
+
+@pytest.mark.parametrize("memory", [2**32, 2**22])  # the whole matrix, and rows as they are needed
+@pytest.mark.parametrize("odd_row", [False, True])
+def test_pixels_are_multiplied_as_whole_numbers_while_all_are_such(
+    digits, monkeypatch, memory, odd_row
+):
+    monkeypatch.setattr(whole, "QUICK", True)
+    x, y = digits[0][:1200] / np.float32(255), (digits[1][:1200] != digits[1][0]).astype(int)
+    x[1] *= 0.77 if odd_row else 1
+    ours, theirs = fit(x, y, RbfKernel(0.02), memory=memory), SVC(C=10, gamma=0.02).fit(x, y)
+    assert ours.machine().points.unit == pytest.approx(0 if odd_row else 1 / 255)
+    assert_agree(ours, theirs, x)
+    for new in x[:100] * np.float32(0.77), x[:100] * 5:
+        values = -ours.machine().outputs(new)[:, 0]
+        assert_allclose(values, theirs.decision_function(new), atol=0.01)
