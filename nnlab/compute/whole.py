@@ -5,7 +5,7 @@ so does twice the work of a float32 one. A pair, or a sum, is stored as if it we
 A `unit` of 0 stands for none.
 """
 
-from itertools import product
+import itertools
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from nnlab.compute.simd import (
     zeros,
 )
 from nnlab.compute.threads import pieces
+from nnlab.compute.transposing import transpose
 from nnlab.core.arrays import Array
 
 QUICK = "+avx2" in FEATURES and "+avx512f" not in FEATURES  # where it is known to beat BLAS
@@ -66,7 +67,7 @@ def inner_products(a: Array, b: Array, unit: float, out: Array) -> Array:
     """out = a @ b.T, by BLAS unless there is a unit and enough work to repay the packing."""
     if not (QUICK and unit and min(*a.shape, len(b)) >= 32):
         return np.asarray(np.matmul(a, b.T, out=out))
-    for rows, terms in product(pieces(len(a), HEIGHT), pieces(a.shape[1], DEPTH, multiple=4)):
+    for rows, terms in itertools.product(pieces(len(a), HEIGHT), pieces(a.shape[1], DEPTH, 4)):
         of_a = _panels(a[rows], terms, unit, DOWN)
         for columns in pieces(len(b), WIDTH, LANES):
             of_b = _panels(b[columns], terms, unit, LANES)
@@ -92,8 +93,7 @@ def _pack(x: Array, start: int, per_unit: np.float32, panels: Array) -> None:
             row = x[panel * rows + i, start : start + 2 * pairs]
             for k in range(len(row)):
                 units[i, k] = np.int32(np.rint(row[k] * per_unit))
-            for k in range(pairs):
-                panels[panel, k, i] = paired[i, k]
+        transpose(paired, (0, 0), (rows, pairs), panels[panel], (0, 0))
 
 
 @compiled
