@@ -67,11 +67,17 @@ def inner_products(a: Array, b: Array, unit: float, out: Array) -> Array:
     """out = a @ b.T, by BLAS unless there is a unit and enough work to repay the packing."""
     if not (QUICK and unit and min(*a.shape, len(b)) >= 32):
         return np.asarray(np.matmul(a, b.T, out=out))
+    # Rows with themselves give a symmetric matrix, whose lower blocks are copied from the upper.
+    symmetric = a.__array_interface__ == b.__array_interface__
+    across = pieces(len(b), WIDTH, LANES)
     for rows, terms in itertools.product(pieces(len(a), HEIGHT), pieces(a.shape[1], DEPTH, 4)):
         of_a = _panels(a[rows], terms, unit, DOWN)
-        for columns in pieces(len(b), WIDTH, LANES):
+        for columns in across:
+            needed = out[: columns.stop] if symmetric else out
             of_b = _panels(b[columns], terms, unit, LANES)
-            _multiply(of_a, of_b, unit**2, terms.start > 0, out[rows, columns])
+            _multiply(of_a, of_b, unit**2, terms.start > 0, needed[rows, columns])
+    for part in across if symmetric else ():
+        out[part.stop :, part] = out[part, part.stop :].T
     return out
 
 

@@ -29,6 +29,21 @@ def test_products_are_those_of_the_integers(rows, terms, columns):
     assert np.isnan(frame).sum() == frame.size - out.size
 
 
+@given(st.integers(32, 600), st.integers(32, DEPTH + 99))
+@example(2 * HEIGHT + 7, DEPTH + 1)
+def test_rows_with_themselves_fill_the_whole_matrix(rows, terms):
+    a = counts(rows, terms, most=50).astype("f")
+    out = inner_products(a[:], a[:], 1.0, np.full((rows, rows), np.nan, "f"))
+    assert_array_equal(out, a @ a.T)
+
+
+def test_other_rows_of_the_same_array_are_not_taken_for_the_same():
+    a = counts(400, 400, most=50).astype("f")
+    for left, right in (a[:200], a[::2]), (a[:200], a[:300]), (a[:200], a[1:201]):
+        out = inner_products(left, right, 1.0, np.empty((len(left), len(right)), "f"))
+        assert_array_equal(out, left @ right.T)
+
+
 def test_values_are_taken_as_the_nearest_whole_numbers():
     a = counts(40, 101)
     nearly = (a + 0.25).astype("f")
