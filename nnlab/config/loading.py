@@ -162,4 +162,6 @@ def _locate(given: str, folder: Path) -> str:
     """A file's or folder's absolute path. The name of a set stays as it is."""
     path = folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises for unknown users)
     is_name = Path(given).name == given and not _DATA_FILE.search(given)
-    return given if is_name and not os.path.exists(path) else str(path.resolve())  # noqa: PTH110
+    if is_name and not os.path.exists(path):  # noqa: PTH110
+        return given
+    return str(path if path.is_fifo() else path.resolve())  # /dev/stdin would resolve to nothing

@@ -71,6 +71,12 @@ def _holds_pictures(folder: Path) -> bool:
     return any(file.suffix.lower() in formats() for file in folder.rglob("*"))
 
 
+def refuse_streams(path: Path) -> None:
+    """Readers go through a file more than once."""
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a pipe or a device. Save the data to a file first.")
+
+
 def locate(reference: str | Path) -> Path:
     """The file or folder that a path or a name stands for."""
     path = Path(os.path.expanduser(reference))  # noqa: PTH111 - unlike Path's, it never raises
@@ -84,6 +90,7 @@ def locate(reference: str | Path) -> Path:
     name = set_name(path)
     if is_folder:
         return path
+    refuse_streams(path)
     if name in SETS and not SETS[name].bundled and path.suffix in {"", ".rdata"}:
         raise InputError(f"{reference} is not here yet. Download it with: nnlab data get {name}")
     others = list(available()) if is_name else [file.name for file in path.parent.glob("*")]

@@ -12,7 +12,7 @@ from nnlab.config.data import PARTS, Data, InMemory, names_in
 from nnlab.core.dataset import Layout
 from nnlab.core.errors import InputError
 from nnlab.core.progress import Progress
-from nnlab.data.catalogue import SUFFIXES, locate, set_name
+from nnlab.data.catalogue import SUFFIXES, locate, refuse_streams, set_name
 from nnlab.data.cells import bare
 from nnlab.data.keys import lined_up
 from nnlab.data.parts import Part, Parts, find_parts, paired
@@ -65,6 +65,7 @@ def _table(key: str, given: str | InMemory, hints: Hints) -> Table:
     if isinstance(given, InMemory):
         value = _with_index_for(given.value, ()) if key.startswith("y") else given.value
         return from_python(value, "data" if key == "path" else f"data.{key}")
+    refuse_streams(Path(given))
     if not os.path.isfile(given):  # noqa: PTH113 - unlike Path's, it never raises
         raise InputError(
             f"data.{key}: there is no file {given}. If it names an object in a file, give that "

@@ -1,4 +1,5 @@
 import gzip
+import os
 import pickle
 
 import numpy as np
@@ -67,6 +68,17 @@ def test_names_are_looked_up_in_order(load, tmp_path, monkeypatch):
         load("cifar10-small")
     with pytest.raises(InputError, match=r"Did you mean mnist\.small"):
         load("mnist-small")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="names a pipe by its descriptor")
+@pytest.mark.parametrize("key", ["path", "test"])
+def test_a_pipe_is_refused_as_a_pipe(key):
+    reading, writing = os.pipe()
+    with os.fdopen(reading), os.fdopen(writing, "w"):
+        data = {"path": "iris", key: f"/dev/fd/{reading}"}
+        config = load_config({"data": data, "model": {"type": "linear"}})
+        with pytest.raises(InputError, match=rf"/dev/fd/{reading} is a pipe.*Save the data"):
+            load_dataset(config.data, 0)
 
 
 def test_several_targets_and_columns_left_out(load):
