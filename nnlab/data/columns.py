@@ -32,9 +32,10 @@ def converted(x: Table, inputs: Sequence[Column], remedy: Callable[[Column], str
         column = inputs[place] if inputs else Column(x.name(place))
         if column.takes_dates and (counts := dates.as_in_r(x.distinct(place)[0])) is not None:
             numbers[place] = np.append(counts, np.nan)[x.distinct(place)[1]]
+        elif column.role == "date":
+            numbers[place] = dates.read_dates(x, place, column, remedy(column)).on_the_clock
         elif column.role != "category":
-            read = dates.read_dates if column.role == "date" else read_numbers
-            numbers[place] = read(x, place, column, remedy(column))
+            numbers[place] = read_numbers(x, place, column, remedy(column))
     if numbers:
         levels = {place: words for place, words in x.levels.items() if place not in numbers}
         x = replace(x, values=x.values.astype(np.float64), levels=levels)

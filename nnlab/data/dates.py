@@ -1,6 +1,6 @@
 """Dates in their usual spellings, as days since 1970.
 
-A time of day is taken as the clock showed it: a time zone is ignored.
+A time of day is taken as the clock showed it. Its zone counts only in putting rows in order.
 """
 
 import re
@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,15 +34,18 @@ _DAYS = (
 _MOMENT = (  # compiled at its first use, as that takes longer than loading a small table
     rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},? )?(?P<day>{'|'.join(_DAYS)})"
     rf"(?:(?:[T:]|,? +)(?=\d[\d:.]|\d ?[ap]m){TIME}"
-    r" ?(?:[a-z]{1,4})? ?(?:[-+]\d\d:?(?:\d\d)?)?)?"
+    r" ?(?:[a-z]{1,4})? ?(?P<offset>[-+]\d\d:?(?:\d\d)?)?)?"
 )
 _RESPELLINGS = {  # into one of the forms above
-    re.compile(r"(\w{3} \w{3}) +(\d\d?) ([\d:]{5,8})(?: \S+)? (\d{4})$"): r"\1 \2 \4 \3",  # C's
+    re.compile(r"(\w{3} \w{3}) +(\d\d?) ([\d:]{5,8})(?:( [-+]\d{4})| \S+)? (\d{4})$"): (  # C's
+        r"\1 \2 \5 \3\4"
+    ),
     re.compile(r"(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일] ?"): r"\1-\2-\3 ",
     re.compile(r"(\d{1,4})\. ?(\d\d?)\. ?(\d{1,4})\.?"): r"\1.\2.\3",
 }
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dteday"}
 _ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?\n)*+")
+_SLOT = re.compile(r" \d\d?:\d\d ?-\d\d(?::\d\d)?$")  # 09:00-10:00
 _EPOCH = datetime(1970, 1, 1)
 _ORDERS = _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = "%d %m %Y", "%m %d %Y", "%Y %m %d"
 _SPREADSHEET_EPOCH = -25_569  # its day 0
@@ -210,21 +214,32 @@ def _first_year(years: set[str], name: str) -> int:
     return int(np.clip((best.min() + best.max() + 1) // 2 - 50, starts[0], starts[-1]))
 
 
-def read_dates(table: Table, column: int, described: Column, remedy: str) -> Array:
-    """A column as days since 1970. `remedy` is for a cell that is no date."""
+class Moments(NamedTuple):
+    """As days since 1970."""
+
+    on_the_clock: Array
+    in_one_zone: Array  # the westernmost of those that are written
+
+
+def read_dates(table: Table, column: int, described: Column, remedy: str) -> Moments:
+    """`remedy` is for a cell that is no date."""
     words, index = table.distinct(column)
     days = _as_iso(words)
     if days is None and all(as_number(word) is not None for word in words):
         days = days_from_numbers(np.array([as_number(word) for word in words], np.float64))
-    if days is None:
-        described = with_format(table, column, described)
-        days = np.full(len(words), np.nan)
-        for number, word in enumerate(words):
-            try:
-                days[number] = np.nan if is_gap(word) else _moment(str(word), described, remedy)
-            except InputError as error:
-                raise InputError(f"{table.place_of(word, column)}: {error}") from None
-    return np.append(days, np.nan)[index]
+    if days is not None:
+        days = np.append(days, np.nan)[index]
+        return Moments(days, days)
+    described = with_format(table, column, described)
+    seconds, offsets = np.full((2, len(words) + 1), np.nan)  # the last are for empty cells
+    for number, word in enumerate(words):
+        try:
+            if not is_gap(word):
+                seconds[number], offsets[number] = _moment(str(word), described, remedy)
+        except InputError as error:
+            raise InputError(f"{table.place_of(word, column)}: {error}") from None
+    ahead = offsets - np.fmin.reduce(offsets)
+    return Moments(seconds[index] / DAY, (seconds - ahead)[index] / DAY)
 
 
 def as_in_r(words: Sequence[Label]) -> Array | None:
@@ -250,7 +265,8 @@ def _match(word: Label) -> re.Match[str] | None:
     return None
 
 
-def _moment(word: str, described: Column, remedy: str) -> float:
+def _moment(word: str, described: Column, remedy: str) -> tuple[int, int]:
+    """The clock's seconds since 1970, and how many of them it is ahead of UTC."""
     match = _match(word)
     year_last = _DAY_FIRST if described.day_first else _MONTH_FIRST
     order = _YEAR_FIRST if described.year_first else year_last
@@ -263,7 +279,14 @@ def _moment(word: str, described: Column, remedy: str) -> float:
             f"day and month cannot be told apart in {word}, nor in the other dates. Write them as "
             "2024-01-31 or, to train on this file, set data.dates to day_first or month_first."
         )
-    return (day * DAY + seconds_of(match)) / DAY
+    return day * DAY + seconds_of(match), _offset(match)
+
+
+def _offset(match: re.Match[str]) -> int:
+    if not match["offset"] or _SLOT.search(match.string):
+        return 0
+    hours, minutes = divmod(int(match["offset"][1:].replace(":", "").ljust(4, "0")), 100)
+    return (3600 * hours + 60 * minutes) * (-1 if match["offset"][0] == "-" else 1)
 
 
 def _day(match: re.Match[str], order: str, first_year: int = 1950) -> int | None:

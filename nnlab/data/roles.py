@@ -186,24 +186,28 @@ def _find_time(x: Table, columns: Sequence[Column]) -> int | None:
         if dates.is_named_as_birth(column.name):
             continue
         try:
-            days = read_times(x, number, column)
+            moments = dates.read_dates(x, number, column, remedy="")
         except InputError:  # which an input will raise again, with its own remedy
             continue
-        days = days[~np.isnan(days)]
+        days = moments.in_one_zone[~np.isnan(moments.in_one_zone)]
         if len(days) < len(x) / 2 or len(np.unique(days)) < FEWEST_TIMES:
             continue
         if _ROWS_DATE.fullmatch(spaced(column.name)):
             return number
-        # A file of one series after another turns back at the start of each.
-        steps = np.sign(np.diff(days))
-        if abs(steps.sum()) > 0.75 * np.abs(steps).sum():
+        if any(map(_is_in_order, moments)):
             ordering.append(number)
     return ordering[0] if ordering else None
+
+
+def _is_in_order(days: Array) -> bool:
+    """Mostly: a file of one series after another turns back at the start of each."""
+    steps = np.sign(np.diff(days[~np.isnan(days)]))
+    return bool(abs(steps.sum()) > 0.75 * np.abs(steps).sum())
 
 
 def read_times(x: Table, column: int, described: Column) -> Array:
     """The column that orders the rows in time: dates, or any numbers."""
     remedy = "Or list the column under data.drop, or choose another data.time."
     if described.role == "date" or role_of(x, column) == "date":
-        return dates.read_dates(x, column, described, remedy)
+        return dates.read_dates(x, column, described, remedy).in_one_zone
     return read_numbers(x, column, described, remedy)

@@ -90,3 +90,49 @@ def test_day_and_month_are_not_guessed_between(load):
 def test_a_slip_is_refused_with_its_place(slip, message, load):
     with pytest.raises(InputError, match=f"row 201, column date.*{message}"):
         load(table([*DAYS.strftime("%d/%m/%Y"), slip]))
+
+
+def in_zones(spelling, zones):
+    moments = pd.date_range("2024-03-28", periods=200, freq="7min", tz="UTC")
+    return [spelling(m.tz_convert(zones[k % len(zones)])) for k, m in enumerate(moments)]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        str,
+        lambda moment: moment.to_pydatetime(),
+        lambda moment: moment.isoformat().replace("+00:00", "Z"),
+        lambda moment: moment.isoformat(timespec="minutes"),
+        lambda moment: moment.strftime("%a, %d %b %Y %H:%M:%S %z"),
+        lambda moment: moment.strftime("%a %b %d %H:%M:%S %z %Y"),
+        lambda moment: moment.strftime("%m/%d/%Y %I:%M %p GMT%z"),
+        lambda moment: moment.strftime("%Y-%m-%d %H:%M%z"),
+    ],
+)
+def test_rows_from_several_zones_are_split_by_the_true_time(spelling, load):
+    zones = ["Asia/Kolkata", "America/St_Johns", "UTC", "America/Los_Angeles"]
+    frame = pd.DataFrame({"seen": in_zones(spelling, zones), "target": np.sqrt(np.arange(200))})
+    dataset = load(frame)
+    assert dataset.layout.time == "seen"
+    assert dataset.train.y.max() < dataset.test.y.min()
+    assert_allclose(np.diff(dataset.train.times) * 24 * 60, 7)
+
+
+def test_a_file_sorted_by_local_clocks_is_split_by_the_true_time(load):
+    seen = in_zones(str, ["Europe/Paris", "UTC"])
+    frame = pd.DataFrame({"seen": seen, "target": np.sqrt(np.arange(200))}).sort_values("seen")
+    dataset = load(frame)
+    assert dataset.train.y.max() < dataset.test.y.min()
+
+
+def test_one_zone_gives_the_same_data_set_as_none(load):
+    dates = in_zones(str, ["Asia/Tokyo"])
+    plain = [date.removesuffix("+09:00") for date in dates]
+    assert load(table(dates)).fingerprint == load(table(plain)).fingerprint
+
+
+def test_the_end_of_a_time_slot_is_no_zone(load):
+    starts = pd.date_range("2024-03-28", periods=200, freq="h")
+    slots = [f"{start:%Y-%m-%d %H:%M}-{(start.hour + 1) % 24:02}:00" for start in starts]
+    assert load(table(slots)).fingerprint == load(table(starts)).fingerprint
